@@ -2,9 +2,11 @@
 
 import operator
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
+from math import inf, nextafter
+from typing import NamedTuple
 
 from regimen.knowledge.conditions import known_conditions
 from regimen.knowledge.measurements import ADULT_AGE
@@ -25,12 +27,42 @@ class Threshold:
         match = _THRESHOLD.fullmatch(text.replace("≥", ">=").replace("≤", "<="))
         return cls(match[1], match[2], float(match[3].replace(",", "."))) if match else None
 
-    @property
-    def compare(self) -> Callable[[float, float], bool]:
-        return _COMPARISONS[self.comparison]
+    def is_passed_by(self, value: float) -> bool:
+        passed: bool = _COMPARISONS[self.comparison](value, self.limit)
+        return passed
 
     def __str__(self) -> str:
         return f"{self.measurement} {self.comparison} {self.limit:g}"
+
+
+class Band(NamedTuple):
+    """What every value in one range of a measurement shows."""
+
+    conditions: frozenset[str]
+    facts: dict[str, str]  # those conditions and the thresholds passed, each with the measurement
+
+
+Bands = tuple[list[float], list[Band | None]]
+"""Rising edges, and what holds below the first and from each one on."""
+
+
+def bands_of(conditions_past: Mapping[str, frozenset[str]]) -> dict[str, Bands]:
+    """By measurement, from the conditions that each threshold shows. Other texts are passed over."""
+    thresholds: dict[str, dict[str, Threshold]] = {}
+    for text in conditions_past:
+        if threshold := Threshold.parse(text):
+            thresholds.setdefault(threshold.measurement, {})[text] = threshold
+
+    def band_at(measurement: str, value: float) -> Band | None:
+        passed = [text for text, each in thresholds[measurement].items() if each.is_passed_by(value)]
+        conditions = frozenset[str]().union(*map(conditions_past.__getitem__, passed))
+        return Band(conditions, dict.fromkeys([*passed, *conditions], measurement)) if passed else None
+
+    bands = {}
+    for measurement, own in thresholds.items():
+        edges = sorted({edge for each in own.values() for edge in (each.limit, nextafter(each.limit, inf))})
+        bands[measurement] = edges, [band_at(measurement, value) for value in (-inf, *edges)]
+    return bands
 
 
 @cache

@@ -1,10 +1,12 @@
 """The safety screen: which drugs to withhold from a patient, which need care, and what was not checked."""
 
+from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from math import isnan
 
-from regimen.knowledge.allergies import Allergy, speaks_of_allergy
-from regimen.knowledge.conditions import read_condition, recognise
+from regimen.knowledge.allergies import Allergy
+from regimen.knowledge.conditions import recognise
 from regimen.knowledge.formulary import Formulary
 from regimen.knowledge.measured_conditions import with_kidney_function
 from regimen.knowledge.safety_index import ANYONE, DrugRules, RuleIndex
@@ -18,7 +20,7 @@ _Verdict = tuple[str | None, tuple[str, ...]]
 _Finding = tuple[str, str]  # an action and its message
 
 
-@dataclass
+@dataclass(slots=True)
 class PatientFacts:
     """All that a request says of a patient. None is unknown, where an empty list is none.
 
@@ -63,19 +65,25 @@ class Review:
 
     def __init__(self, index: RuleIndex, facts: PatientFacts) -> None:
         self._index = index
-        self.unchecked = [
-            name for name in ("allergies", "conditions", "current_drugs") if getattr(facts, name) is None
-        ]
+        self.unchecked: list[str] = []
+        for name in ("allergies", "conditions", "current_drugs"):
+            if getattr(facts, name) is None:
+                self.unchecked.append(name)
         self._allergies: list[Allergy] = []
         self._allergy_concerns: set[str] = set()
         self._certain: set[str] = set()
-        self._measured: dict[str, tuple[str, float]] = {}
+        self._measured: dict[str, str] = {}  # the measurement behind a condition, or a threshold passed
         self._taken: dict[str, frozenset[str]] = {}
         self._verdicts: dict[str, _Verdict] = {}
-        self._read_allergies(facts.allergies or ())
-        self.conditions = frozenset(self._read_conditions(facts) | self._read_measurements(facts))
-        self._read_drugs([*(facts.current_drugs or ()), *facts.other_drugs])
-        self.unchecked = list(dict.fromkeys(self.unchecked))
+        self.conditions: set[str] = set()
+        for entry in facts.allergies or ():
+            self._read_allergy(entry)
+        self._read_conditions(facts)
+        self._read_measurements(facts)
+        for entry in (*(facts.current_drugs or ()), *facts.other_drugs):
+            self._read_drug(entry)
+        if self.unchecked:
+            self.unchecked = list(dict.fromkeys(self.unchecked))
         self._facts = self.conditions.union(self._measured)
         self._certain.update(self._measured)
         self._concerns = self._facts.union([ANYONE], *self._taken.values())
@@ -96,58 +104,55 @@ class Review:
         rules = self._index.pair(a, b)
         return self._about_pair(a, b, [rule for rule in rules if rule.action == CAUTION]) if rules else None
 
-    def related(self, drugs: Sequence[str]) -> Iterator[tuple[int, int]]:
+    def related(self, drugs: Sequence[str]) -> list[tuple[int, int]]:
         """The places of each pair that a rule may concern, in order. The rest need not be asked about."""
-        found = [self._index.drug(drug) for drug in drugs]
-        listed = frozenset[str]().union(*(drug.terms for drug in found))
-        for first, drug in enumerate(found):
-            if partners := drug.partners & listed:
-                for second in range(first + 1, len(found)):
-                    if not partners.isdisjoint(found[second].terms):
-                        yield first, second
+        found = list(map(self._index.drug, drugs))
+        pairs, earlier_partners = [], 0
+        for second, drug in enumerate(found):
+            if terms := drug.term_bits & earlier_partners:
+                pairs += [(first, second) for first in range(second) if found[first].partner_bits & terms]
+            earlier_partners |= drug.partner_bits
+        return sorted(pairs)
 
-    def _read_allergies(self, entries: Sequence[str]) -> None:
-        for entry in entries:
-            allergy = self._index.allergy(entry)
-            self._allergies.append(allergy)
-            for allergen in allergy.allergens:
-                self._allergy_concerns |= allergen.terms
-            if not allergy.understood:
+    def _read_allergy(self, entry: str) -> None:
+        allergy = self._index.allergy(entry)
+        self._allergies.append(allergy)
+        for allergen in allergy.allergens:
+            self._allergy_concerns |= allergen.terms
+        if not allergy.understood:
+            self.unchecked.append(entry)
+
+    def _read_conditions(self, facts: PatientFacts) -> None:
+        diagnosis = (facts.diagnosis,) if facts.diagnosis else ()
+        for entry in (*(facts.conditions or ()), *facts.other_conditions, *diagnosis):
+            conditions, is_certain, is_allergy, understood = self._index.condition(entry)
+            self.conditions |= conditions
+            if is_certain:
+                self._certain |= conditions
+            elif is_allergy:
+                self._read_allergy(entry)
+            elif not understood:
                 self.unchecked.append(entry)
+        for symptom in facts.symptoms:
+            self.conditions |= recognise(symptom)
 
-    def _read_conditions(self, facts: PatientFacts) -> set[str]:
-        conditions: set[str] = set()
-        for entry in (*(facts.conditions or ()), *facts.other_conditions, *filter(None, [facts.diagnosis])):
-            reading = read_condition(entry)
-            conditions |= reading.conditions
-            if speaks_of_allergy(entry) and self._index.allergy(entry).understood:
-                self._read_allergies([entry])
-            elif not reading.understood:
-                self.unchecked.append(entry)
-            elif not reading.doubted:
-                self._certain |= reading.conditions
-        return conditions.union(*map(recognise, facts.symptoms))
-
-    def _read_measurements(self, facts: PatientFacts) -> set[str]:
-        """The conditions shown. Notes the value behind each of them, and behind each threshold passed."""
-        values, judged = with_kidney_function(facts.measurements, facts.sex)
+    def _read_measurements(self, facts: PatientFacts) -> None:
+        self._values, judged = with_kidney_function(facts.measurements, facts.sex)
         if not judged:
             self.unchecked.append("creatinine")
-        shown: set[str] = set()
-        for measurement, value in values.items():
-            for compare, limit, threshold, conditions in self._index.thresholds.get(measurement, ()):
-                if compare(value, limit):
-                    shown |= conditions
-                    for name in (threshold, *conditions):
-                        self._measured[name] = measurement, value
-        return shown
+        bands = self._index.bands
+        for measurement, value in self._values.items():
+            if measurement in bands and not isnan(value):
+                edges, shown = bands[measurement]
+                if band := shown[bisect_right(edges, value)]:
+                    self.conditions |= band.conditions
+                    self._measured |= band.facts
 
-    def _read_drugs(self, entries: Sequence[str]) -> None:
-        for entry in entries:
-            drugs, understood = self._index.taken(entry)
-            self._taken.update(drugs)
-            if not understood:
-                self.unchecked.append(entry)
+    def _read_drug(self, entry: str) -> None:
+        drugs, understood = self._index.taken(entry)
+        self._taken |= drugs
+        if not understood:
+            self.unchecked.append(entry)
 
     def _judge(self, name: str) -> _Verdict:
         drug = self._index.drug(name)
@@ -204,7 +209,8 @@ class Review:
             return "Blocked" if rule.action == WITHHOLD else "Caution"
         name = min(rule.conditions & self.conditions or rule.conditions & self._facts)
         if name in self._measured:
-            measurement, value = self._measured[name]
+            measurement = self._measured[name]
+            value = self._values[measurement]
             shown = f"{measurement.replace('_', ' ')} {round(value, 1):g}"
             name = f"{name} ({shown})" if name in self.conditions else f"measured {shown}"
         return name[0].upper() + name[1:]

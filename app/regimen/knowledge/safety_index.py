@@ -1,12 +1,14 @@
 """The rules arranged by drug, and every reading that does not depend on the patient, cached."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from typing import NamedTuple
 
-from regimen.knowledge.allergies import AllergyReader, first_word
+from regimen.knowledge.allergies import AllergyReader, first_word, speaks_of_allergy
+from regimen.knowledge.conditions import read_condition
 from regimen.knowledge.formulary import Formulary
-from regimen.knowledge.measured_conditions import Threshold, shipped_thresholds
+from regimen.knowledge.measured_conditions import bands_of, shipped_thresholds
 from regimen.knowledge.safety_rules import Rule, SafetyRules, drug_terms, is_classed, substance
 from regimen.knowledge.safety_taken import read_taken
 
@@ -29,6 +31,18 @@ class DrugRules:
     partners: frozenset[str]
     concerns: frozenset[str]
     allergy_concerns: frozenset[str]
+    # `terms` and `partners` again, with a bit for each term of a rule about pairs.
+    term_bits: int
+    partner_bits: int
+
+
+class ConditionEntry(NamedTuple):
+    """What one entry of a list of conditions says."""
+
+    conditions: frozenset[str]
+    is_certain: bool
+    is_allergy: bool
+    understood: bool
 
 
 class RuleIndex:
@@ -41,15 +55,21 @@ class RuleIndex:
         self.taken = lru_cache(_CACHED_ENTRIES)(partial(read_taken, formulary=formulary))
         self.between = lru_cache(_CACHED_PAIRS)(self._between)
         self.pair = lru_cache(_CACHED_PAIRS)(self._pair)
-        # By measurement: a comparison, its limit, its text in a rule, and the conditions that it shows.
-        self.thresholds: dict[
-            str, list[tuple[Callable[[float, float], bool], float, str, frozenset[str]]]
-        ] = {}
+        self.condition = lru_cache(_CACHED_ENTRIES)(self._read_condition)
         shown = shipped_thresholds()
-        for text in sorted(set(shown).union(*(rule.conditions | rule.unless for rule in self._rules))):
-            if threshold := Threshold.parse(text):
-                entry = threshold.compare, threshold.limit, text, shown.get(text, frozenset())
-                self.thresholds.setdefault(threshold.measurement, []).append(entry)
+        named = set(shown).union(*(rule.conditions | rule.unless for rule in self._rules))
+        self.bands = bands_of({text: shown.get(text, frozenset()) for text in sorted(named)})
+        paired = frozenset[str]().union(*(rule.drugs | rule.with_drugs for rule in self._pair_rules))
+        self._bit_of = {term: 1 << place for place, term in enumerate(paired)}
+
+    def _read_condition(self, entry: str) -> ConditionEntry:
+        reading = read_condition(entry)
+        is_allergy = speaks_of_allergy(entry) and self.allergy(entry).understood
+        is_certain = reading.understood and not (is_allergy or reading.doubted)
+        return ConditionEntry(reading.conditions, is_certain, is_allergy, is_allergy or reading.understood)
+
+    def _bits(self, terms: frozenset[str]) -> int:
+        return sum(self._bit_of.get(term, 0) for term in terms)
 
     def _gather(self, drug: str) -> DrugRules:
         formulary = self._formulary
@@ -75,7 +95,10 @@ class RuleIndex:
         )
         concerns = partners.union(*(rule.conditions or [ANYONE] for rule in rules), [] if known else [ANYONE])
         allergies = allergen_terms.union(*(rule.allergies for rule in allergy_rules))
-        return DrugRules(known, terms, allergen_terms, rules, allergy_rules, partners, concerns, allergies)
+        bits = self._bits(terms), self._bits(partners)
+        return DrugRules(
+            known, terms, allergen_terms, rules, allergy_rules, partners, concerns, allergies, *bits
+        )
 
     def _between(self, a: frozenset[str], b: frozenset[str]) -> tuple[Rule, ...]:
         """The rules between two drugs, each given by its terms. A drug does not clash with itself."""
