@@ -1,7 +1,6 @@
 """Puts the HTTP service together."""
 
 import asyncio
-import gc
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
@@ -11,6 +10,7 @@ from fastapi_offline import FastAPIOffline
 
 from regimen.api import routes
 from regimen.api.authentication import DOCS_ASSETS, Authentication, Gate
+from regimen.api.bodies import Shortcut
 from regimen.api.openapi import complete_schema
 from regimen.api.problems import EXPECTED_ERRORS, as_problem
 from regimen.api.rate_limit import RateLimit
@@ -19,6 +19,7 @@ from regimen.console import routes as console
 from regimen.console.rendering import CREDIT
 from regimen.ehr import routes as cds_hooks
 from regimen.service.advisor import Advisor
+from regimen.service.garbage import collect_rarely
 from regimen.settings import Settings
 from regimen.store.database import Database
 
@@ -51,8 +52,9 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     )
     app.state.settings = settings
     gate = Gate(advisor.live, RateLimit(settings.requests_per_minute))
+    # A middleware runs before those that were added earlier.
+    app.add_middleware(Shortcut, routes=app.routes)
     app.add_middleware(Authentication, gate=gate)
-    # Routes are tried in order, so the busiest come first.
     routes.add_question_routes(app.router, advisor)
     cds_hooks.mount(app, advisor, gate, database, settings)
     app.add_middleware(Watching)
@@ -73,6 +75,5 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 def create_worker_app() -> FastAPI:
     """For a process that does nothing but serve."""
     app = create_app()
-    # Otherwise each large request sets off a collection that walks every module and model.
-    gc.freeze()
+    collect_rarely()
     return app

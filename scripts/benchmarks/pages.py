@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from functools import partial
 from itertools import islice
 
-from regimen.store.audit import AuditLog, AuditRecord, new_record_id
+from regimen.store.audit import AuditLog, AuditRecord, new_stamps
 from scripts.benchmarks.bench import Bench
 from scripts.benchmarks.measuring import latency, show
 from tests.installation import Installation
@@ -85,9 +85,5 @@ def audit(bench: Bench) -> None:
 
 
 def _copy(record: AuditRecord, rng: random.Random) -> AuditRecord:
-    return {
-        **record,
-        "id": new_record_id(),
-        "at": datetime.now(UTC),
-        "patient": f"P{rng.randrange(PATIENTS):06}",
-    }
+    ((record_id, at),) = new_stamps(1)
+    return {**record, "id": record_id, "at": at, "patient": f"P{rng.randrange(PATIENTS):06}"}

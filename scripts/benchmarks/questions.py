@@ -17,8 +17,8 @@ Request = dict[str, Any]
 
 
 def from_file(path: Path, kind: Literal["inpatient", "hypertension"]) -> list[Request]:
-    rng = random.Random(0)
-    return [_request(patient, rng) for patient in read_patients(path, kind, ReadingRules()).patients]
+    rng, (patients, _) = random.Random(0), read_patients(path, kind, ReadingRules())
+    return [_request(patient, rng) for patient in patients.as_requested()]
 
 
 def for_mimic_model() -> list[Request]:

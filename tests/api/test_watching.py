@@ -6,13 +6,14 @@ from prometheus_client.parser import text_string_to_metric_families
 from regimen.api import rate_limit
 from regimen.api.rate_limit import RateLimit
 from regimen.cli.logs import JsonFormatter
-from regimen.service import advisor
+from regimen.inpatient.patient_reading import PatientReader
 from regimen.service.questions import EXAMPLES
+from tests.installation import wait_until
 
 
 def log_lines(caplog):
     ours = (record for record in caplog.records if record.name == "regimen.api.watching")
-    return [json.loads(JsonFormatter().format(record)) for record in ours]
+    return [json.loads(line) for record in ours for line in JsonFormatter().format(record).splitlines()]
 
 
 def requests_counted(client, **labels):
@@ -25,6 +26,7 @@ def test_a_request_is_logged_and_counted_by_its_route_and_not_its_address(client
     before = requests_counted(client, route="/models/{name}", status="404")
     with caplog.at_level(logging.INFO):
         response = client.get("/models/quux?patient=quux")
+        wait_until(lambda: log_lines(caplog))
     (line,) = log_lines(caplog)
     assert line["request_id"] == response.headers["x-request-id"]
     assert (line["route"], line["status"], line["caller"]) == ("/models/{name}", 404, "ehr")
@@ -33,10 +35,10 @@ def test_a_request_is_logged_and_counted_by_its_route_and_not_its_address(client
 
 
 def test_a_fault_is_a_500_whose_log_shows_the_place_and_not_the_patient(client, caplog, monkeypatch):
-    def fail(_, request, *__):
-        raise ValueError(request.patient.allergies)
+    def fail(_, patient):
+        raise ValueError(patient.allergies)
 
-    monkeypatch.setattr(advisor, "ask", fail)
+    monkeypatch.setattr(PatientReader, "read", fail)
     response = client.post("/recommend", json=EXAMPLES["inpatient"])
     assert (response.status_code, response.headers["content-type"]) == (500, "application/problem+json")
     assert log_lines(caplog)[0]["trace"].endswith("ValueError")

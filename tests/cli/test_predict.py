@@ -53,6 +53,7 @@ def test_several_processes_give_the_same_answers_in_order(regimen, installation,
     regimen("knowledge", "block", "amlodipine")
     alone = answers()
     monkeypatch.setattr(batch, "PATIENTS_A_GROUP", 200)
+    monkeypatch.setattr(batch, "BYTES_A_PROCESS", 1000)
     assert answers() == alone
     assert len(installation.audit()) == 2 * len(alone) == 1600
     assert "Blocked" in json.dumps(alone)

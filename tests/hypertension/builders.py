@@ -70,5 +70,12 @@ def question(**patient):
     return HypertensionQuestion(patient={"age": 60, "sex": "male", "sbp": 165, "dbp": 98} | LISTS | patient)
 
 
+def alone(ask, asked):
+    (answer,) = ask([asked], SCREEN)
+    if isinstance(answer, Exception):
+        raise answer
+    return answer
+
+
 def codes(answer):
     return {flag["code"] for flag in answer["flags"]}

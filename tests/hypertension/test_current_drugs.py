@@ -1,10 +1,10 @@
 import pytest
 
-from tests.hypertension.builders import SCREEN, codes, question, typical
+from tests.hypertension.builders import alone, codes, question, typical
 
 
 def therapy(**patient):
-    return typical().model.therapy(question(**patient), SCREEN)
+    return alone(typical().model.therapies, question(**patient))
 
 
 def actions(answer, drug):

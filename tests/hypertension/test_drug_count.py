@@ -8,6 +8,7 @@ from regimen.hypertension.model import forest_inputs
 from regimen.hypertension.profile import COUNTS, FIELD, FLAGS
 from tests.hypertension.builders import (
     SCREEN,
+    alone,
     clinic_rows,
     codes,
     cohort_of,
@@ -22,7 +23,7 @@ FIVE = ["ramipril", "amlodipine", "indapamide", "bisoprolol", "doxazosin"]
 
 def count(model=None, **patient):
     return TypeAdapter(DrugCount).validate_python(
-        (model or typical().model).drug_count(question(**patient), SCREEN), strict=True
+        alone((model or typical().model).drug_counts, question(**patient)), strict=True
     )
 
 
@@ -99,10 +100,10 @@ def test_flags(patient, expected):
     assert codes(count(**patient)) == expected
 
 
-@pytest.mark.parametrize("method", ["drug_count", "therapy", "progression"])
+@pytest.mark.parametrize("method", ["drug_counts", "therapies", "progressions"])
 @pytest.mark.parametrize("patient", [{"age": 17}, {"pregnant": True}, {"conditions": ["pre-eclampsia"]}])
 def test_children_and_pregnancy_get_no_advice_but_keep_their_warnings(method, patient):
-    answer = getattr(typical().model, method)(question(sex="female", sbp=185, **patient), SCREEN)
+    answer = alone(getattr(typical().model, method), question(sex="female", sbp=185, **patient))
     assert set(answer) == {"abstained", "flags", "inputs"}
     assert "severe_hypertension" in codes(answer)
 
@@ -171,12 +172,12 @@ def test_a_batch_gives_each_patients_own_answer():
     odd = [{"age": 9}, {"current_drugs": None}, {"current_drugs": FIVE, "potassium": 6.5}]
     asked = [question(**patient) for patient in [*odd, *map(patient_of, clinic_rows(visits=200))]]
     model = typical().model
-    assert model.drug_counts(asked, SCREEN) == [model.drug_count(one, SCREEN) for one in asked]
+    assert model.drug_counts(asked, SCREEN) == [alone(model.drug_counts, one) for one in asked]
     assert model.drug_counts([], SCREEN) == []
 
     therapies = model.therapies(asked, SCREEN)
     assert str(therapies.pop(1)).startswith("patient.current_drugs")
-    assert therapies == [model.therapy(one, SCREEN) for one in [asked[0], *asked[2:]]]
+    assert therapies == [alone(model.therapies, one) for one in [asked[0], *asked[2:]]]
 
 
 def test_forest_count_is_the_arg_max_of_the_papers_whole_forest():

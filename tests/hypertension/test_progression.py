@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from regimen.hypertension.answer import Progression
 from regimen.hypertension.medicines import Medicines
 from regimen.hypertension.progression_fitting import fit_chain
-from tests.hypertension.builders import KNOWLEDGE, RECIPE, SCREEN, question, survey, typical, visits_of
+from tests.hypertension.builders import KNOWLEDGE, RECIPE, alone, question, survey, typical, visits_of
 
 STATES = list(product(["female", "male"], ["no", "yes"], [130, 170]))
 # Sex stays, diabetes comes and never goes, and the pressure moves both ways.
@@ -44,7 +44,7 @@ def in_known_order(chain):
 
 
 def progression(**patient):
-    return TypeAdapter(Progression).validate_python(typical().model.progression(question(**patient), SCREEN))
+    return TypeAdapter(Progression).validate_python(alone(typical().model.progressions, question(**patient)))
 
 
 def test_a_known_chain_is_recovered():
@@ -90,6 +90,6 @@ def test_an_unknown_flag_leaves_the_cluster_in_doubt():
 
 
 def test_single_visits_give_a_cluster_and_no_forecast():
-    answer = survey().model.progression(question(), SCREEN)
+    answer = alone(survey().model.progressions, question())
     assert answer["cluster"]["description"].startswith("Men")
     assert (answer["forecast"], answer["basis"][:11]) == ([], "No forecast")

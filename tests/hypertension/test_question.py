@@ -1,7 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
-from tests.hypertension.builders import SCREEN, question, recipe, typical
+from tests.hypertension.builders import alone, question, recipe, typical
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,7 @@ def test_an_impossible_value_is_refused_by_field(field, value):
 
 def test_unknown_fields_are_listed_and_missing_lists_are_unchecked():
     asked = question(sex="F", shoe_size=41, allergies=None, concomitant_drugs=None, conditions=["zorbitis"])
-    assert typical().model.drug_count(asked, SCREEN)["inputs"] == {
+    assert alone(typical().model.drug_counts, asked)["inputs"] == {
         "ignored": ["shoe_size"],
         "unchecked": ["allergies", "zorbitis", "concomitant_drugs"],
     }

@@ -12,6 +12,7 @@ from regimen.knowledge.safety import PatientFacts
 from tests.hypertension.builders import (
     KNOWLEDGE,
     SCREEN,
+    alone,
     clinic_rows,
     codes,
     question,
@@ -28,7 +29,7 @@ THERAPY = TypeAdapter(Therapy)
 
 def therapy(model=None, **patient):
     return THERAPY.validate_python(
-        (model or typical().model).therapy(question(**patient), SCREEN), strict=True
+        alone((model or typical().model).therapies, question(**patient)), strict=True
     )
 
 

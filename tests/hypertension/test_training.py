@@ -13,7 +13,7 @@ from regimen.service import archive
 from tests.hypertension.builders import (
     KNOWLEDGE,
     RECIPE,
-    SCREEN,
+    alone,
     clinic_rows,
     question,
     survey,
@@ -22,7 +22,7 @@ from tests.hypertension.builders import (
     visits_of,
 )
 
-METHODS = ("drug_count", "therapy", "progression")
+METHODS = ("drug_counts", "therapies", "progressions")
 
 
 def packed(trained):
@@ -38,7 +38,7 @@ def test_the_same_visits_give_the_same_bytes_whatever_their_order_and_identifier
 def test_a_stored_model_answers_as_it_did(method):
     loaded = HypertensionModel.from_state(archive.unpack(packed(typical()), "model"), KNOWLEDGE)
     asked = question(current_drugs=["ramipril 5 mg daily"], diabetes=True)
-    assert getattr(loaded, method)(asked, SCREEN) == getattr(typical().model, method)(asked, SCREEN)
+    assert alone(getattr(loaded, method), asked) == alone(getattr(typical().model, method), asked)
 
 
 def test_held_out_results_stand_beside_baselines_and_by_subgroup():
@@ -52,7 +52,7 @@ def test_held_out_results_stand_beside_baselines_and_by_subgroup():
 
 
 def test_without_a_pressure_before_treatment_the_answer_and_the_card_say_trials():
-    assert survey().model.drug_count(question(), SCREEN)["basis"] == "trials"
+    assert alone(survey().model.drug_counts, question())["basis"] == "trials"
     assert any("published trials" in limit for limit in survey().limits)
     assert survey().model.overview["inputs"]["sbp"] == {"missing": 1, "quantiles": {}}
 
@@ -62,7 +62,7 @@ def test_nothing_rests_on_fewer_than_min_cell_patients():
     few = [row | {"chf": "no"} for row in rows if row["drugs"].count("|") < 3]
     rare = {"chf": "yes", "drugs": "zofenopril|lacidipine|xipamide|nadolol", "daily_doses_mg": "30|4|20|80"}
     model = trained_on([*few, *(rows[0] | rare | {"patient_id": 1000 + n} for n in range(4))]).model
-    assert model.drug_count(question(), SCREEN)["counts"][3]["patients"] is None
+    assert alone(model.drug_counts, question())["counts"][3]["patients"] is None
     assert model.overview["inputs"]["chf"]["shares"] == {}
     assert "zofenopril" not in str(model.to_state())
 
@@ -72,8 +72,8 @@ def test_the_barest_file_trains_and_answers(outcome):
     model = trained_on(
         [{"patient_id": n, "drugs": "ramipril", "controlled": outcome} for n in range(20)]
     ).model
-    assert len(model.therapy(question(), SCREEN)["options"][0]["drugs"]) == 2
-    assert model.progression(question(), SCREEN)["cluster"]["description"] == "Patients"
+    assert len(alone(model.therapies, question())["options"][0]["drugs"]) == 2
+    assert alone(model.progressions, question())["cluster"]["description"] == "Patients"
 
 
 def test_coded_drugs_train_are_not_stored_and_a_poor_fit_is_flagged():
@@ -84,7 +84,7 @@ def test_coded_drugs_train_are_not_stored_and_a_poor_fit_is_flagged():
         return row | treatment | {"daily_doses_mg": "|".join("5" * count)}
 
     trained = trained_on([visit(*pair) for pair in enumerate(clinic_rows("yes or no", 400))])
-    answer = trained.model.therapy(question(), SCREEN)
+    answer = alone(trained.model.therapies, question())
     assert [row["observed"] for row in answer["counts"]] == [0.2, 0.85, 0.5, 0.4]
     (flag,) = answer["flags"]
     assert "on 2, 85% reached the target" in flag["message"]
@@ -135,7 +135,7 @@ def test_the_study_refuses_too_few_patients():
 
 def test_nhanes_trains_and_answers_from_the_trials(real_data):
     trained = train(read_visits(real_data / "nhanes", RECIPE, KNOWLEDGE), RECIPE, KNOWLEDGE)
-    answer = trained.model.therapy(question(), SCREEN)
+    answer = alone(trained.model.therapies, question())
     assert (answer["basis"], answer["next_count"], len(answer["options"])) == ("trials", 2, 3)
     assert len(trained.model.chain.descriptions) == 8
     assert trained.results["figures"]["held_out"]["Random forest"]["roc_auc"] > 0.6

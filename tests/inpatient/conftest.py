@@ -33,6 +33,9 @@ def trained(recipe, knowledge):
 @pytest.fixture(scope="session")
 def ask(trained, screen):
     def ask(patient, model=trained.model, **question):
-        return model.recommend(InpatientQuestion(patient=patient, **question), screen)
+        (answer,) = model.recommendations([InpatientQuestion(patient=patient, **question)], screen)
+        if isinstance(answer, Exception):
+            raise answer
+        return answer
 
     return ask

@@ -8,10 +8,9 @@ import pytest
 
 from regimen.errors import DataError
 from regimen.inpatient import evaluation, splits, trial
-from regimen.inpatient.course import read_course
+from regimen.inpatient.cases import situations_of
 from regimen.inpatient.encoding import sparse_product
 from regimen.inpatient.evaluation import evaluate
-from regimen.inpatient.patient_reading import PatientReader
 from regimen.inpatient.question import InpatientQuestion
 from regimen.inpatient.scoring import Scorer
 from regimen.inpatient.stay_encoding import encode_stays
@@ -90,11 +89,11 @@ def test_the_truth_holds_drugs_too_rare_to_list(study_of):
     assert scorer.chances(np.ones((1, 1), np.float32)).metrics["jaccard"].tolist() == [0.5]
 
 
-def test_a_request_and_a_training_stay_become_the_same_situation(trained, study_of, knowledge):
+def test_a_request_and_a_training_stay_become_the_same_situation(trained, study_of, screen):
     stays, model = ward(300), trained.model
     study = study_of(stays)
     fold = Fold(study, study.stays)
-    reader = PatientReader(model.encoder, frozenset(fold.drugs), knowledge)
+    drug_index = {drug: index for index, drug in enumerate(fold.drugs)}
     for index, stay in enumerate(stays[:20]):
         lists = {"symptoms": stay.symptoms, "conditions": stay.conditions, "current_drugs": stay.home_drugs}
         given = [[rx.drug for rx in stay.orders if rx.day == day] for day in (0, 1)]
@@ -105,9 +104,11 @@ def test_a_request_and_a_training_stay_become_the_same_situation(trained, study_
             ({"given": given}, study.period_moments(np.array([index]), given=True)),
             ({"orders": orders, "at": "2024-01-02T23:59:30"}, study.daily_moments(np.array([index]))),
         ):
-            asked = InpatientQuestion(patient={"features": stay.features, **lists}, **question)
-            course = read_course(asked, 3, model.practice.period_of_date, knowledge.formulary)
-            served = model.situations(reader.read(asked.patient), course, fold.sites.index(stay.site))
+            asked = InpatientQuestion(
+                patient={"features": stay.features, "site": stay.site, **lists}, **question
+            )
+            case = model.read(asked, screen)
+            served = situations_of([case], model.encoded([case.reading]), 3, drug_index)
             for name, learned in vars(fold.situations(moments)).items():
                 np.testing.assert_allclose(getattr(served, name)[0], learned[2], rtol=1e-5, err_msg=name)
 

@@ -247,14 +247,15 @@ FEATURES = st.dictionaries(
     max_size=3,
 )
 ORDERS = st.lists(st.fixed_dictionaries({"drug": TEXT, "start": TIMES}), max_size=4)
-
-
-@given(
-    FEATURES,
-    st.fixed_dictionaries({}, optional={"symptoms": TEXTS, "allergies": TEXTS, "note": TEXT, "site": TEXT}),
-    st.fixed_dictionaries({"given": st.lists(TEXTS, max_size=2)})
-    | st.fixed_dictionaries({"orders": ORDERS}, optional={"at": TIMES}),
+LISTS = st.fixed_dictionaries(
+    {}, optional={"symptoms": TEXTS, "allergies": TEXTS, "note": TEXT, "site": TEXT}
 )
+COURSES = st.fixed_dictionaries({"given": st.lists(TEXTS, max_size=2)}) | st.fixed_dictionaries(
+    {"orders": ORDERS}, optional={"at": TIMES}
+)
+
+
+@given(FEATURES, LISTS, COURSES)
 def test_any_question_is_refused_by_field_or_gets_a_sound_answer(ask, features, lists, question):
     try:
         answer = ask({"features": features | {"age": 60}, **lists}, **question)
@@ -264,3 +265,19 @@ def test_any_question_is_refused_by_field_or_gets_a_sound_answer(ask, features, 
     for index, period in enumerate(answer["periods"]):
         assert not withheld(answer, index).keys() & {*period["path"], *drugs(answer, index)}
         assert all(0 < drug["probability"] < 1 for drug in period["drugs"])
+
+
+@given(
+    st.lists(
+        st.tuples(FEATURES, st.integers(1, 99), LISTS, COURSES, st.none() | st.integers(1, 9)), max_size=12
+    )
+)
+def test_an_answer_does_not_depend_on_who_else_is_asked_about(trained, screen, requests):
+    def answers(questions):
+        return list(map(repr, trained.model.recommendations(questions, screen)))
+
+    asked = [
+        InpatientQuestion(patient={"features": features | {"age": age}, **lists}, limit=limit, **course)
+        for features, age, lists, course, limit in requests
+    ]
+    assert answers(asked) == [answers([one])[0] for one in asked]

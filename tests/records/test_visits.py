@@ -83,10 +83,16 @@ def test_a_file_that_cannot_teach_is_refused(tmp_path, text, message):
 
 
 def test_outpatients_to_score_keep_their_ids_and_order(tmp_path):
-    file = read_patients(write(tmp_path, {"new": table(ROWS)}) / "new.csv", "hypertension", ReadingRules())
+    file, _ = read_patients(write(tmp_path, {"new": table(ROWS)}) / "new.csv", "hypertension", ReadingRules())
     assert file.ids == ["10", "9", "9", "11"]
-    assert file.patients[0] == {"sex": "F", "sbp": 1600, "dbp": 90}
-    assert file.patients[2] == {"sex": "M", "sbp": 160, "dbp": 100, "diabetes": False, "current_drugs": []}
+    assert file.as_requested()[0] == {"sex": "F", "sbp": 1600, "dbp": 90}
+    assert file[2:].as_requested()[0] == {
+        "sex": "M",
+        "sbp": 160,
+        "dbp": 100,
+        "diabetes": False,
+        "current_drugs": [],
+    }
 
 
 def test_inpatients_to_score_are_requests(tmp_path):
@@ -97,9 +103,9 @@ def test_inpatients_to_score_are_requests(tmp_path):
         007;Doe;073;80;1,5;Y;penicillin|sulfa;none;Y
         003;Roe;;;high;;;;
     """
-    file = read_patients(write(tmp_path, {"new": text}) / "new.csv", "inpatient", ReadingRules())
-    assert (file.id_column, file.ids, file.row(1)) == ("stay_id", ["007", "003"], 5)
-    assert file.patients == [
+    file, row = read_patients(write(tmp_path, {"new": text}) / "new.csv", "inpatient", ReadingRules())
+    assert (file.id_column, file.ids, row(1)) == ("stay_id", ["007", "003"], 5)
+    assert file.as_requested() == [
         {
             "features": {"pulse": 80, "creatinine": 1.5, "smoker": True},
             "site": "073",

@@ -1,14 +1,18 @@
 """Reads a request's JSON body, within the size limit, straight into its pydantic model."""
 
 from codecs import BOM_UTF8
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterable
 from typing import Any, get_type_hints
 
 from fastapi import HTTPException, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.routing import APIRoute
 from pydantic import ValidationError
-from starlette.requests import ClientDisconnect
+from starlette.routing import BaseRoute
+from starlette.types import ASGIApp, Receive, Scope, Send
+
+from regimen.api.authentication import route_path
+from regimen.api.problems import EXPECTED_ERRORS, as_problem
 
 
 class JsonRoute(APIRoute):
@@ -31,16 +35,38 @@ class JsonRoute(APIRoute):
         return handle
 
 
+class Shortcut:
+    """Hands a POST straight to its `JsonRoute`, which needs none of the layers below FastAPI's middleware."""
+
+    def __init__(self, app: ASGIApp, routes: Iterable[BaseRoute]) -> None:
+        self._app = app
+        self._routes = {
+            route.path: (route, route.get_route_handler()) for route in routes if isinstance(route, JsonRoute)
+        }
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        reply = self._app
+        if scope.get("method") == "POST" and (found := self._routes.get(route_path(scope))):
+            scope["route"], handle = found
+            request = Request(scope, receive)
+            try:
+                reply = await handle(request)
+            except EXPECTED_ERRORS as error:
+                reply = await as_problem(request, error)
+        await reply(scope, receive, send)
+
+
 async def read_body(request: Request) -> bytearray:
     # Starlette's own limit answers in plain text, not as a problem.
     limit = request.app.state.settings.max_body_bytes
-    body = bytearray()
-    try:
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > limit:
-                raise HTTPException(413, f"the body is larger than {limit:,} bytes")
-    except ClientDisconnect:
-        raise HTTPException(400, "the connection closed before the body ended") from None
+    body, more = bytearray(), True
+    while more:
+        message = await request.receive()
+        if message["type"] == "http.disconnect":
+            raise HTTPException(400, "the connection closed before the body ended")
+        body += message.get("body", b"")
+        more = message.get("more_body", False)
+        if len(body) > limit:
+            raise HTTPException(413, f"the body is larger than {limit:,} bytes")
     # Windows tools write a byte-order mark, which RFC 8259 lets a parser ignore.
     return body.removeprefix(BOM_UTF8)

@@ -12,16 +12,16 @@ class PlainFormatter(logging.Formatter):
 
 
 class JsonFormatter(logging.Formatter):
+    """A record with `lines` gives one line for each, with those further fields."""
+
     def format(self, record: logging.LogRecord) -> str:
-        line = {
+        shared = {
             "at": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
             "level": record.levelname.lower(),
             "message": record.getMessage(),
-            **getattr(record, "fields", {}),
         }
-        if trace := _trace(record):
-            line["trace"] = trace
-        return json.dumps(line)
+        last = {"trace": trace} if (trace := _trace(record)) else {}
+        return "\n".join([json.dumps(shared | fields | last) for fields in getattr(record, "lines", [{}])])
 
 
 def log_settings(formatter: type[logging.Formatter]) -> dict[str, object]:

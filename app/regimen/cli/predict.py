@@ -1,21 +1,13 @@
 """`regimen predict`: a whole file of patients."""
 
-import codecs
-import csv
-import json
-from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Annotated, Literal
+from typing import Annotated, Literal
 
 import typer
 
-from regimen.cli import sheets
 from regimen.cli.shared import Output, actor, open_database, output_to
 from regimen.cli.terminal import say
 from regimen.errors import DataError, InvalidInputError
-
-if TYPE_CHECKING:
-    from regimen.service.batch import Scored
 
 QuestionName = Literal["recommend", "drug-count", "therapy", "progression"]
 PROGRESS_EVERY = 20_000
@@ -37,7 +29,8 @@ def predict(
     ] = None,
 ) -> None:
     """Answer for every patient in a file, as JSON Lines or CSV. Each answer is screened and audited."""
-    from regimen.records.patients import read_patients
+    from regimen.cli.lines import CsvLines, JsonLines
+    from regimen.records.patients import ID_COLUMNS
     from regimen.service import batch
     from regimen.service.advisor import Advisor
     from regimen.service.recipes import reading_rules
@@ -49,43 +42,18 @@ def predict(
             raise InvalidInputError("--limit", "applies only to an inpatient model")
         if output and output.exists() and file.exists() and output.samefile(file):
             raise InvalidInputError("--output", "would overwrite the patients' file")
-        patients = read_patients(file, asked.kind, reading_rules(settings or ()))
-        options = {"limit": limit} if limit else {}
-        errors: list[str] = []
-        scores = _counted(batch.score_file(advisor, patients, asked, chosen, options, actor()), errors)
+        as_csv = as_csv or (output is not None and output.suffix.lower() == ".csv")
+        id_column = ID_COLUMNS[asked.kind]
+        lines = CsvLines(id_column, asked.name) if as_csv else JsonLines(id_column)
+        job = batch.Job(asked.name, {"limit": limit} if limit else {}, actor(), lines.answer)
+        count, errors = 0, []
         with output_to(output) as stream:
-            if as_csv or (output and output.suffix.lower() == ".csv"):
-                _write_csv(stream, patients.id_column, sheets.COLUMNS[asked.name], scores)
-            else:
-                _write_lines(stream, patients.id_column, scores)
-    say(f"Answered {len(patients.ids) - len(errors):,} of {len(patients.ids):,} patients")
+            for group in batch.score_file(advisor, file, reading_rules(settings or ()), chosen, job):
+                errors += [each.error for each in group if not isinstance(each, bytes)]
+                stream.write(b"" if count else lines.header)
+                stream.write(b"".join([x if isinstance(x, bytes) else lines.refusal(*x) for x in group]))
+                if (count := count + len(group)) % PROGRESS_EVERY == 0:
+                    say(f"{count:,} patients")
+    say(f"Answered {count - len(errors):,} of {count:,} patients")
     if errors:
         raise DataError(f"{file.name}, {errors[0]} (each refused row has its `error` in the output)")
-
-
-def _counted(scores: Iterable["Scored"], errors: list[str]) -> Iterator["Scored"]:
-    for count, scored in enumerate(scores, 1):
-        if scored.error:
-            errors.append(scored.error)
-        if count % PROGRESS_EVERY == 0:
-            say(f"{count:,} patients")
-        yield scored
-
-
-def _write_lines(stream: IO[bytes], id_column: str, scores: Iterable["Scored"]) -> None:
-    for scored in scores:
-        rest = scored.record["output"] if scored.record else json.dumps({"error": scored.error})
-        stream.write(f'{{"{id_column}":{json.dumps(scored.id)},{rest[1:]}\n'.encode())
-
-
-def _write_csv(
-    stream: IO[bytes], id_column: str, columns: sheets.Columns, scores: Iterable["Scored"]
-) -> None:
-    # Without a byte-order mark, Excel does not read the file as UTF-8.
-    sheet = csv.writer(codecs.getwriter("utf-8-sig")(stream))
-    sheet.writerow([id_column, *columns, "id", "error"])
-    for scored in scores:
-        answer = scored.record and json.loads(scored.record["output"])
-        cells = [cell(answer) if answer else None for cell in columns.values()]
-        row = [scored.id, *cells, scored.record and scored.record["id"], scored.error]
-        sheet.writerow(map(sheets.as_text, row))

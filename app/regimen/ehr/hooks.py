@@ -15,7 +15,8 @@ from regimen.ehr.messages import Card, HookRequest
 from regimen.ehr.prefetch import Gathering
 from regimen.ehr.service import Consultation, NoCard, Service
 from regimen.errors import InvalidInputError
-from regimen.service.advisor import Advisor, Answer
+from regimen.service.advisor import Advisor
+from regimen.service.asking import Answer
 from regimen.service.questions import QUESTIONS, validated
 from regimen.settings import Settings
 from regimen.store.database import Database

@@ -1,4 +1,4 @@
-"""Which current drugs to stop, and which new ones to start."""
+"""Which new drugs to start."""
 
 from functools import lru_cache
 from itertools import combinations
@@ -7,7 +7,6 @@ from typing import NamedTuple
 from regimen.hypertension import shelf
 from regimen.hypertension.answer import LeftOut
 from regimen.hypertension.habits import Habits
-from regimen.hypertension.medication import Medication
 from regimen.hypertension.medicines import Medicines
 from regimen.hypertension.profile import Profile
 from regimen.hypertension.shelf import SLOTS, Slot
@@ -34,7 +33,6 @@ class Candidate(NamedTuple):
 
 class Chooser:
     def __init__(self, medicines: Medicines, habits: Habits) -> None:
-        self._medicines = medicines
         self.families = lru_cache(4096)(lambda drug: shelf.families_of(drug, medicines))
         self._drugs = [
             [
@@ -44,23 +42,6 @@ class Chooser:
             ]
             for slot, local in zip(SLOTS, habits.drugs, strict=True)
         ]
-
-    def unsafe(self, medication: Medication, review: Review) -> dict[str, str]:
-        """Each current drug to stop, with why.
-
-        Of two that clash, the one that is harder to do without is kept, or else the one listed first.
-        """
-        kept: list[str] = []
-        stopped = {}
-        for drug in sorted(medication.taken, key=lambda drug: -self._need(drug, review)):
-            reason = review.withheld(drug) or _unsafe_partner(drug, medication, review)
-            for other in kept:
-                reason = reason or review.conflict(drug, other) or self._duplicates(drug, other)
-            if reason:
-                stopped[drug] = reason
-            else:
-                kept.append(drug)
-        return stopped
 
     def candidates(
         self,
@@ -101,18 +82,6 @@ class Chooser:
             return [drug for drug in drugs if drug not in ("atenolol", "nadolol")]
         return drugs
 
-    def _need(self, drug: str, review: Review) -> int:
-        """A beta blocker rebounds, and in an arrhythmia diltiazem or verapamil may be holding the rate."""
-        slot = shelf.slot_of(drug, self._medicines)
-        if slot is shelf.BETA:
-            return 2
-        return slot is shelf.RATE_LIMITING and "arrhythmia" in review.conditions
-
-    def _duplicates(self, drug: str, other: str) -> str | None:
-        first, second = self._medicines.dosing(drug), self._medicines.dosing(other)
-        same = first and second and first.drug_class == second.drug_class
-        return f"In the same class as {other}." if same else None
-
 
 def best_additions(candidates: list[Candidate], needed: int, review: Review) -> list[tuple[Candidate, ...]]:
     """Up to three sets of `needed` drugs that go together, best first; or of fewer if none does."""
@@ -130,13 +99,6 @@ def best_additions(candidates: list[Candidate], needed: int, review: Review) -> 
 
 def slot_of(candidate: Candidate) -> Slot:
     return SLOTS[candidate.position]
-
-
-def _unsafe_partner(drug: str, medication: Medication, review: Review) -> str | None:
-    """Sacubitril is no antihypertensive, but is never given without its valsartan."""
-    if drug == "valsartan" and "sacubitril" in medication.others and (why := review.withheld("sacubitril")):
-        return f"It is taken with sacubitril. {why}"
-    return None
 
 
 def _points(added: tuple[Candidate, ...]) -> float:

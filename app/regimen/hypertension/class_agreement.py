@@ -30,7 +30,8 @@ def class_agreement(
         return {}, []
     habits = fit_habits(train, response, medicines, min_cell)
     chooser, patients = Chooser(medicines, habits), test.profile.matrix()
-    traits, seen = response.scale(patients), Counter(_classes(train, medicines))
+    points, _ = habits.of(response.scale(patients))
+    seen = Counter(_classes(train, medicines))
     popular = [
         [s for s, _ in seen.most_common() if len(s) == k][:MOST_OPTIONS] for k in range(MOST_DRUGS + 1)
     ]
@@ -38,8 +39,7 @@ def class_agreement(
     for visit, real in enumerate(_classes(test, medicines)):
         patient, count = Profile._make(patients[:, visit].tolist()), int(test.count[visit])
         review = screen.review(_facts(patient))
-        points, _ = habits.of(traits[:, visit, None])
-        candidates, _ = chooser.candidates(patient, review, [], [], points, count)
+        candidates, _ = chooser.candidates(patient, review, [], [], points[visit], count)
         ours = [
             frozenset(new.position for new in added) for added in best_additions(candidates, count, review)
         ]

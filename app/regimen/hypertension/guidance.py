@@ -1,7 +1,5 @@
 """The clinical rules around the drug count, after the ESC and AHA/ACC guidelines. Model-written."""
 
-from typing import NamedTuple
-
 from regimen.hypertension.profile import MOST_DRUGS, Profile
 from regimen.hypertension.recipe import HypertensionRecipe
 from regimen.knowledge.measurements import ADULT_AGE
@@ -9,14 +7,6 @@ from regimen.knowledge.measurements import ADULT_AGE
 VERY_OLD_AGE = 80
 LOW_DIASTOLIC = 60
 HYPOTENSION = 90
-
-
-class Plan(NamedTuple):
-    """`next_count` is None where the current drugs are unknown."""
-
-    optimal_count: int
-    next_count: int | None
-    reason: str
 
 
 def abstention(p: Profile) -> str | None:
@@ -39,20 +29,23 @@ def needs_gentle_start(p: Profile) -> bool:
     return bool(p.age >= VERY_OLD_AGE or p.frail == 1 or p.dbp < LOW_DIASTOLIC)
 
 
-def plan(p: Profile, worthwhile: int, recipe: HypertensionRecipe) -> Plan:
-    """From `worthwhile`, the count past which another drug adds too little."""
+def plan(p: Profile, worthwhile: int, recipe: HypertensionRecipe) -> tuple[int, int | None, str]:
+    """The count needed in the end, today's if the current drugs are known, and the reason for today's.
+
+    `worthwhile` is the count past which another drug adds too little.
+    """
     taken = int(p.taken)
     if p.sbp < HYPOTENSION:
-        return Plan(0, 0 if p.taken_known else None, "The pressure is too low: hold any antihypertensive.")
+        return 0, 0 if p.taken_known else None, "The pressure is too low: hold any antihypertensive."
     optimal = taken
     if is_above_target(p, recipe):
         # Whatever the local data say, grade 3 needs a combination, and more than is being taken.
         grade_three = (p.sbp >= 180 or p.dbp >= 110) and taken < MOST_DRUGS
         optimal = max(worthwhile, max(taken + 1, 2) if grade_three else taken)
     if not p.taken_known:
-        return Plan(optimal, None, "The next step cannot be given without the current drugs.")
+        return optimal, None, "The next step cannot be given without the current drugs."
     added, reason = _step(p, optimal, recipe) if taken else _start(p, optimal, recipe)
-    return Plan(optimal, taken + added, reason)
+    return optimal, taken + added, reason
 
 
 def _start(p: Profile, optimal: int, recipe: HypertensionRecipe) -> tuple[int, str]:

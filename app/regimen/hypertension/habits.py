@@ -22,8 +22,8 @@ class Habits:
     drugs: list[list[str]]  # those that enough such patients took, commonest first
     starting_mg: dict[str, float]  # the median dose at which they were started
 
-    def of(self, traits: Array) -> tuple[list[float], Array]:
-        """For one patient, each class's points, and its further fall (2, slots)."""
-        sums = self.weights[..., 0] + self.weights[..., 1:] @ traits[:, 0]
+    def of(self, traits: Array) -> tuple[list[list[float]], Array]:
+        """Each patient's points for each class, and each class's further fall (2, slots, patients)."""
+        sums = self.weights[..., :1] + self.weights[..., 1:] @ traits
         liking = POINTS_PER_LOG_ODDS * sums[0] + POINTS_PER_MMHG * sums[1]
-        return (MOST_POINTS * np.tanh(liking / MOST_POINTS)).tolist(), sums[1:]
+        return (MOST_POINTS * np.tanh(liking / MOST_POINTS)).T.tolist(), sums[1:]

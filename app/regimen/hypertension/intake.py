@@ -1,12 +1,15 @@
 """From a request to a profile, the antihypertensives being taken, and the safety screen's review."""
 
+from dataclasses import dataclass
+from itertools import compress
 from math import nan
-from typing import NamedTuple
+from operator import itemgetter
 
 from regimen.hypertension.medication import Medication, MedicationReader
 from regimen.hypertension.medicines import Medicines
 from regimen.hypertension.profile import FIELD, Profile
 from regimen.hypertension.question import Outpatient
+from regimen.hypertension.stopping import unsafe_drugs
 from regimen.knowledge.safety import PatientFacts, Review, SafetyScreen
 from regimen.records.exchange import InputReport
 
@@ -34,15 +37,20 @@ _SHOWN_BY = {condition: (FIELD[name], 1) for name, condition in CONDITIONS.items
     "severe kidney impairment": (FIELD["ckd_stage"], 4),
     "kidney failure": (FIELD["ckd_stage"], 5),
 }
+_flags_of = itemgetter(*CONDITIONS)
+_before_drugs = itemgetter(*Profile._fields[: FIELD["concomitant_drugs"]])
+_after_drugs = itemgetter(*Profile._fields[FIELD["taken_known"] + 1 :])
 
 
-class Intake(NamedTuple):
+@dataclass(slots=True)
+class Intake:
     """`review` leaves out the drugs in `medication.taken`, so that each can be judged and replaced."""
 
     profile: Profile
     measurements: dict[str, float]
     medication: Medication
     review: Review
+    unsafe: dict[str, str]  # each drug being taken that must stop, with why
     inputs: InputReport
 
 
@@ -61,17 +69,15 @@ class Reception:
             conditions=patient.conditions,
             current_drugs=None if current is None else (),
             other_drugs=medication.to_screen,
-            other_conditions=[condition for name, condition in CONDITIONS.items() if stated[name]],
+            other_conditions=list(compress(CONDITIONS.values(), _flags_of(stated))),
             measurements=measurements,
             sex=patient.sex,
         )
         review = screen.review(facts)
-        numbers = [nan if number is None else number for number in map(stated.get, Profile._fields)]
+        of_drugs = self._medicines.encode(medication.taken, medication.others, concomitant is not None)
+        numbers = [*_before_drugs(stated), *of_drugs, current is not None, *_after_drugs(stated)]
         numbers[FIELD["sex"]] = patient.sex == "male"
-        numbers[FIELD["concomitant_drugs"] : FIELD["taken_known"]] = self._medicines.encode(
-            medication.taken, medication.others, concomitant is not None
-        )
-        numbers[FIELD["taken_known"]] = current is not None
+        numbers = [nan if number is None else number for number in numbers]
         for condition in review.conditions:
             if condition in _SHOWN_BY:
                 position, least = _SHOWN_BY[condition]
@@ -80,4 +86,5 @@ class Reception:
         if concomitant is None:
             unchecked.append("concomitant_drugs")
         inputs: InputReport = {"ignored": [*(patient.model_extra or ())], "unchecked": unchecked}
-        return Intake(Profile._make(numbers), measurements, medication, review, inputs)
+        unsafe = unsafe_drugs(medication, review, self._medicines)
+        return Intake(Profile._make(numbers), measurements, medication, review, unsafe, inputs)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict
+from itertools import chain, cycle
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -9,7 +10,7 @@ from numpy.typing import NDArray
 
 from regimen.errors import InvalidInputError
 from regimen.hypertension import guidance
-from regimen.hypertension.answer import Basis, DrugCount, Flag, Progression, Therapy
+from regimen.hypertension.answer import Basis, CountChance, DrugCount, Flag, Progression, Therapy
 from regimen.hypertension.experience import Experience
 from regimen.hypertension.flags import measurement_flags, pressure_flags
 from regimen.hypertension.habits import Habits
@@ -36,12 +37,10 @@ BATCH = 128
 UNKNOWN_DRUG = "A current drug is not in the formulary, so a duplicate or a clash cannot be ruled out."
 
 
-class _Scores(NamedTuple):
-    """What the arithmetic gives for one patient."""
-
-    chances: list[list[float]]  # for each count, the chance and the two ends of its interval
-    worthwhile: int
-    forest_count: int
+class _Batch(NamedTuple):
+    intakes: list[Intake]
+    patients: Array  # (fields, patients)
+    traits: Array  # (traits, patients)
 
 
 class HypertensionModel:
@@ -97,30 +96,20 @@ class HypertensionModel:
             overview=state["overview"],
         )
 
-    def drug_count(self, question: HypertensionQuestion, screen: SafetyScreen) -> DrugCount:
-        return self.drug_counts([question], screen)[0]
-
     def drug_counts(self, questions: Sequence[HypertensionQuestion], screen: SafetyScreen) -> list[DrugCount]:
-        return [self._count(intake, scores) for intake, scores, _ in self._scored(questions, screen)]
-
-    def therapy(self, question: HypertensionQuestion, screen: SafetyScreen) -> Therapy:
-        (answer,) = self.therapies([question], screen)
-        if isinstance(answer, InvalidInputError):
-            raise answer
-        return answer
+        return [count for batch in self._batches(questions, screen) for count in self._counts(batch)]
 
     def therapies(
         self, questions: Sequence[HypertensionQuestion], screen: SafetyScreen
     ) -> list[Therapy | InvalidInputError]:
-        return [
-            InvalidInputError("patient.current_drugs", "is required for a therapy; send [] for none")
-            if question.patient.current_drugs is None
-            else self._therapy(*scored)
-            for question, scored in zip(questions, self._scored(questions, screen), strict=True)
-        ]
+        return [therapy for batch in self._batches(questions, screen) for therapy in self._therapies(batch)]
 
-    def progression(self, question: HypertensionQuestion, screen: SafetyScreen) -> Progression:
-        intake = self._reception.read(question.patient, screen)
+    def progressions(
+        self, questions: Sequence[HypertensionQuestion], screen: SafetyScreen
+    ) -> list[Progression]:
+        return [self._progression(self._reception.read(question.patient, screen)) for question in questions]
+
+    def _progression(self, intake: Intake) -> Progression:
         answer = Progression(flags=self._flags(intake), inputs=intake.inputs)
         if reason := guidance.abstention(intake.profile):
             return {"abstained": {"reason": reason}, **answer}
@@ -129,71 +118,84 @@ class HypertensionModel:
         basis = "No forecast: too few patients of this cluster came back." if left_out else self.chain.basis
         return {"cluster": cluster, "forecast": forecast, "basis": basis, **answer}
 
-    def _scored(
-        self, questions: Sequence[HypertensionQuestion], screen: SafetyScreen
-    ) -> Iterator[tuple[Intake, _Scores, Array]]:
-        """With each patient's traits. Each is read alone, and the arithmetic is done for many at once."""
+    def _batches(self, questions: Sequence[HypertensionQuestion], screen: SafetyScreen) -> Iterator[_Batch]:
+        """Each patient is read alone, and the arithmetic is done for many at once."""
+        read = self._reception.read
         for start in range(0, len(questions), BATCH):
-            intakes = [
-                self._reception.read(question.patient, screen)
-                for question in questions[start : start + BATCH]
-            ]
-            patients = np.array([intake.profile for intake in intakes], np.float64).T.copy()
-            traits = self.response.scale(patients)
-            yield from zip(intakes, self._score(patients, traits), traits.T, strict=True)
+            intakes = [read(question.patient, screen) for question in questions[start : start + BATCH]]
+            numbers = np.fromiter(chain.from_iterable([intake.profile for intake in intakes]), np.float64)
+            patients = numbers.reshape(len(intakes), -1).T.copy()
+            yield _Batch(intakes, patients, self.response.scale(patients))
 
-    def _score(self, patients: Array, traits: Array) -> Iterator[_Scores]:
+    def _counts(self, batch: _Batch) -> Iterator[DrugCount]:
+        intakes, patients, traits = batch
         chances = self.response.count_chances(patients, traits)
         worthwhile = self.worth.count(patients, traits, chances[0])
         votes = self.forest.probability(forest_inputs(patients, COUNTS)).reshape(MOST_DRUGS, -1)
-        rounded = np.rint(chances.T * 1e4) / 1e4
-        return map(_Scores, rounded.tolist(), worthwhile.tolist(), (votes.argmax(axis=0) + 1).tolist())
+        forest_counts = votes.argmax(axis=0) + 1
+        return map(self._count, intakes, self._outlooks(chances), worthwhile.tolist(), forest_counts.tolist())
 
-    def _count(self, intake: Intake, scores: _Scores) -> DrugCount:
-        patient = intake.profile
+    def _outlooks(self, chances: Array) -> list[list[CountChance]]:
+        """For each patient, from (3, counts, patients)."""
+        rounded = np.rint(chances.T * 1e4) / 1e4
+        seen = zip(range(1, MOST_DRUGS + 1), self.experience.patients, self.experience.observed, strict=True)
+        outlooks: list[CountChance] = [
+            {"count": count, "probability": chance, "interval": ends, "patients": given, "observed": share}
+            for (count, given, share), chance, ends in zip(
+                cycle(seen), rounded[..., 0].ravel().tolist(), rounded[..., 1:].reshape(-1, 2).tolist()
+            )
+        ]
+        return [outlooks[start : start + MOST_DRUGS] for start in range(0, len(outlooks), MOST_DRUGS)]
+
+    def _count(
+        self, intake: Intake, counts: list[CountChance], worthwhile: int, forest_count: int
+    ) -> DrugCount:
+        patient, flags = intake.profile, self._flags(intake)
         if reason := guidance.abstention(patient):
-            return {"abstained": {"reason": reason}, "flags": self._flags(intake), "inputs": intake.inputs}
-        plan, flags = guidance.plan(patient, scores.worthwhile, self.recipe), self._flags(intake)
+            return {"abstained": {"reason": reason}, "flags": flags, "inputs": intake.inputs}
+        optimal_count, next_count, why = guidance.plan(patient, worthwhile, self.recipe)
         if self.experience.disagreement:
             flags.append(Flag(code="poor_fit", urgency="warning", message=self.experience.disagreement))
         return {
-            "optimal_count": plan.optimal_count,
-            "next_count": plan.next_count,
-            "forest_count": scores.forest_count,
+            "optimal_count": optimal_count,
+            "next_count": next_count,
+            "forest_count": forest_count,
             "current_count": patient.taken if patient.taken_known else None,
-            "reason": plan.reason,
+            "reason": why,
             "basis": self.basis,
             "target": {"sbp": self.recipe.target_sbp, "dbp": self.recipe.target_dbp},
-            "counts": [
-                {
-                    "count": row + 1,
-                    "probability": chance,
-                    "interval": [low, high],
-                    "patients": self.experience.patients[row],
-                    "observed": self.experience.observed[row],
-                }
-                for row, (chance, low, high) in enumerate(scores.chances)
-            ],
+            "counts": counts,
             "flags": flags,
             "inputs": intake.inputs,
         }
 
-    def _therapy(self, intake: Intake, scores: _Scores, traits: Array) -> Therapy:
-        if reason := guidance.abstention(intake.profile) or (intake.medication.strangers and UNKNOWN_DRUG):
-            return {"abstained": {"reason": reason}, "flags": self._flags(intake), "inputs": intake.inputs}
-        answer = self._count(intake, scores)
-        options, stop, withheld, flags = self._prescriber.advise(
-            intake, answer["next_count"] or 0, intake.profile.matrix(), traits[:, None].copy()
-        )
-        answer["flags"] += flags
-        return {**answer, "options": options, "stop": stop, "withheld": withheld}
+    def _therapies(self, batch: _Batch) -> Iterator[Therapy | InvalidInputError]:
+        counts = list(self._counts(batch))
+        to_prescribe = {
+            place: next_count
+            for place, (intake, count) in enumerate(zip(batch.intakes, counts, strict=True))
+            if (next_count := count.get("next_count")) is not None and not intake.medication.strangers
+        }
+        advice = self._prescriber.advise(to_prescribe, *batch)
+        for place, (intake, count) in enumerate(zip(batch.intakes, counts, strict=True)):
+            if place in advice:
+                options, stop, withheld, flags = advice[place]
+                count["flags"] += flags
+                yield {**count, "options": options, "stop": stop, "withheld": withheld}
+            elif not intake.profile.taken_known:
+                yield InvalidInputError(
+                    "patient.current_drugs", "is required for a therapy; send [] for none"
+                )
+            else:
+                reason = guidance.abstention(intake.profile) or UNKNOWN_DRUG
+                yield {"abstained": {"reason": reason}, "flags": self._flags(intake), "inputs": intake.inputs}
 
     def _flags(self, intake: Intake) -> list[Flag]:
         patient, medication = intake.profile, intake.medication
         flags = [*pressure_flags(patient, self.recipe)]
         if patient.age >= ADULT_AGE:
             flags += measurement_flags(intake.measurements, "male" if patient.sex else "female")
-        for drug, reason in self._prescriber.chooser.unsafe(medication, intake.review).items():
+        for drug, reason in intake.unsafe.items():
             message = f"Review {drug}. {reason}"
             flags.append(Flag(code="unsafe_current_drug", urgency="critical", message=message))
         if patient.pressor_drug == 1 and guidance.is_above_target(patient, self.recipe):

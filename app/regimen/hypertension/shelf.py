@@ -1,6 +1,6 @@
 """The classes that may be started, and what the guidelines say for and against each. Model-written."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from typing import NamedTuple
 
 from regimen.hypertension.medicines import Medicines
@@ -100,7 +100,7 @@ def could_become_pregnant(patient: Profile) -> bool:
     return bool(patient.sex == 0 and patient.age <= LAST_FERTILE_AGE)
 
 
-def reasons(patient: Profile, conditions: frozenset[str], count: int) -> Iterator[Reason]:
+def reasons(patient: Profile, conditions: Set[str], count: int) -> Iterator[Reason]:
     """For a treatment of `count` drugs."""
     yield from (reason for condition, reason in BY_CONDITION if condition in conditions)
     if could_become_pregnant(patient):

@@ -1,5 +1,6 @@
-"""Whole treatments for one patient: drugs, doses, and what to expect of them."""
+"""Whole treatments: drugs, doses, and what to expect of them."""
 
+from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from regimen.hypertension.choosing import MOST_OPTIONS, Candidate, Chooser, best
 from regimen.hypertension.habits import Habits
 from regimen.hypertension.intake import Intake
 from regimen.hypertension.medicines import Medicines
-from regimen.hypertension.profile import Array, Profile
+from regimen.hypertension.profile import FIELD, Array, Profile
 from regimen.hypertension.recipe import HypertensionRecipe
 from regimen.hypertension.response import LEAST_CHANCE, Response, Treatments
 from regimen.knowledge.formulary import Dosing
@@ -48,12 +49,31 @@ class Prescriber:
     ) -> None:
         self._recipe = recipe
         self._medicines, self._response, self._habits = medicines, response, habits
-        self.chooser = Chooser(medicines, habits)
+        self._chooser = Chooser(medicines, habits)
 
-    def advise(self, intake: Intake, next_count: int, patients: Array, traits: Array) -> Advice:
-        """`patients` and `traits` are the intake's profile as one column."""
-        patient, medication, review = intake.profile, intake.medication, intake.review
-        stopped = self.chooser.unsafe(medication, review)
+    def advise(
+        self, next_counts: dict[int, int], intakes: list[Intake], patients: Array, traits: Array
+    ) -> dict[int, Advice]:
+        """For the patients at the places that `next_counts` names."""
+        points, further_falls = self._habits.of(traits)
+        drafts = {
+            place: self._draft(intakes[place], next_count, points[place])
+            for place, next_count in next_counts.items()
+        }
+        weighed = [(place, lines) for place, (regimens, _) in drafts.items() for lines in regimens]
+        expected = self._expected(weighed, patients, traits, further_falls)
+        for place, (regimens, advice) in drafts.items():
+            options = [self._option(lines, intakes[place], *next(expected)) for lines in regimens]
+            tied = _leading_ties(regimens)
+            advice.options.extend(sorted(options[:tied], key=lambda option: -option["probability"]))
+            advice.options.extend(options[tied:])
+        return {place: advice for place, (_, advice) in drafts.items()}
+
+    def _draft(
+        self, intake: Intake, next_count: int, points: list[float]
+    ) -> tuple[list[list[_Line]], Advice]:
+        """The regimens to offer, and the advice with no options in it yet."""
+        patient, medication, review, stopped = intake.profile, intake.medication, intake.review, intake.unsafe
         if next_count == 0:
             stopped = dict.fromkeys(medication.taken, "The systolic pressure is under 90.") | stopped
         kept = [
@@ -61,21 +81,17 @@ class Prescriber:
         ]
         # With a low pressure, a drug that must stop is not replaced.
         count = len(kept) if guidance.is_low(patient, self._recipe) else next_count
-        points, further_falls = self._habits.of(traits)
         names = [line.drug for line in kept]
-        candidates, withheld = self.chooser.candidates(
+        candidates, withheld = self._chooser.candidates(
             patient, review, names, medication.others, points, count
         )
         additions = best_additions(candidates, count - len(kept), review)
         regimens = [[*kept, *(self._started(new, intake) for new in added)] for added in additions]
         if guidance.is_above_target(patient, self._recipe):
             regimens = self._with_higher_doses(regimens, intake)
-        options = self._options(regimens, intake, patients, traits, further_falls) if regimens[0] else []
-        tied = _leading_ties(regimens)
-        options[:tied] = sorted(options[:tied], key=lambda option: -option["probability"])
         stop = [self._stopped(drug, reason, intake) for drug, reason in stopped.items()]
         flags = _flags(candidates, additions[0], next_count - len(regimens[0]))
-        return Advice(options, stop, withheld if count > len(kept) else [], flags)
+        return regimens if regimens[0] else [], Advice([], stop, withheld if count > len(kept) else [], flags)
 
     def _dosing(self, drug: str) -> Dosing:
         dosing = self._medicines.dosing(drug)
@@ -154,38 +170,33 @@ class Prescriber:
         why = f"Up from {line.milligrams:g} mg, as the pressure is above the target."
         return _Line(line.drug, higher, "increase", why) if higher else None
 
-    def _options(
-        self,
-        regimens: list[list[_Line]],
-        intake: Intake,
-        patients: Array,
-        traits: Array,
-        further_falls: Array,
-    ) -> list[TherapyOption]:
-        changes = [
-            (len(lines), self._medicines.strength({line.drug: line.milligrams for line in lines}))
-            for lines in regimens
-        ]
-        count, strength = np.array(changes, np.float64).T[..., None]
-        outlook = self._response.outlook(
-            patients, traits, Treatments(count, strength - intake.profile.strength)
-        )
-        for option, lines in enumerate(regimens):
+    def _expected(
+        self, weighed: list[tuple[int, list[_Line]]], patients: Array, traits: Array, further_falls: Array
+    ) -> Iterator[list[float]]:
+        """For each patient's place and regimen, the chance of control and the two pressures."""
+        places = np.array([place for place, _ in weighed], np.intp)
+        count = np.array([[len(lines) for _, lines in weighed]], np.float64)
+        strength = [self._medicines.strength({line.drug: line.milligrams for line in x}) for _, x in weighed]
+        added = np.array([strength]) - patients[FIELD["strength"], places]
+        outlook = self._response.outlook(patients[:, places], traits[:, places], Treatments(count, added))
+        started = np.zeros((len(shelf.SLOTS), len(weighed)))
+        for column, (_, lines) in enumerate(weighed):
             for line in lines:
                 if line.position is not None:
-                    outlook.pressure[:, option, 0] -= further_falls[:, line.position]
-        chances = self._response.chance(outlook)[:, 0].tolist()
-        return [
-            TherapyOption(
-                drugs=[self._written(line, lines, intake) for line in lines],
-                probability=round(min(max(chance, LEAST_CHANCE), 1 - LEAST_CHANCE), 4),
-                expected_pressure={"sbp": round(sbp), "dbp": round(dbp)},
-                why=_summary(lines),
-            )
-            for lines, chance, (sbp, dbp) in zip(
-                regimens, chances, outlook.pressure[..., 0].T.tolist(), strict=True
-            )
-        ]
+                    started[line.position, column] = 1
+        outlook.pressure[:, 0] -= (further_falls[..., places] * started).sum(axis=1)
+        chances = self._response.chance(outlook).clip(LEAST_CHANCE, 1 - LEAST_CHANCE)
+        yield from np.vstack([chances, outlook.pressure[:, 0]]).T.tolist()
+
+    def _option(
+        self, lines: list[_Line], intake: Intake, chance: float, sbp: float, dbp: float
+    ) -> TherapyOption:
+        return {
+            "drugs": [self._written(line, lines, intake) for line in lines],
+            "probability": round(chance, 4),
+            "expected_pressure": {"sbp": round(sbp), "dbp": round(dbp)},
+            "why": _summary(lines),
+        }
 
     def _written(self, line: _Line, lines: list[_Line], intake: Intake) -> OptionDrug:
         drug, classes = line.drug, self._medicines.classes(line.drug)

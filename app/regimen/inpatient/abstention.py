@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from regimen.inpatient.counting import Matrix
 from regimen.inpatient.encoding import OUTLYING, Encoder
 from regimen.inpatient.patient_reading import Reading
 from regimen.knowledge.measurements import ADULT_AGE
@@ -13,7 +14,7 @@ FEWEST_OUTLIERS = 3
 
 
 def reason_to_abstain(
-    reading: Reading, encoder: Encoder, ages: list[float] | None, has_drugs: bool
+    reading: Reading, encoder: Encoder, ages: list[float] | None, has_drugs: bool, outlying: bool
 ) -> str | None:
     """`has_drugs` says whether the request lists a drug of this stay that the model knows."""
     age = reading.measurements.get("age")
@@ -26,14 +27,17 @@ def reason_to_abstain(
             return f"The patient is outside the ages that the model learned from, {youngest:g} to {oldest:g}."
 
     # A model whose records held nothing more than sex has nothing more to ask for.
-    wanted = any(name != "sex" for _, name in encoder.blocks)
-    if wanted and not has_drugs and not reading.used - {"sex"}:
+    if not has_drugs and reading.used <= {"sex"} and any(name != "sex" for _, name in encoder.blocks):
         return "The request holds too little that the model knows: see the inputs in its card."
-
-    numbers = reading.visible[0, : encoder.n_numbers]
-    n_outlying = np.count_nonzero(np.abs(numbers) >= OUTLYING)
-    if n_outlying >= FEWEST_OUTLIERS and 2 * n_outlying > np.count_nonzero(~np.isnan(numbers)):
+    if outlying:
         return (
             "Most of the patient's numbers are far from all that the model learned from: check their units."
         )
     return None
+
+
+def mostly_outlying(visible: Matrix, encoder: Encoder) -> list[bool]:
+    numbers = visible[:, : encoder.n_numbers]
+    n_outlying, n_known = (np.abs(numbers) >= OUTLYING).sum(axis=1), (~np.isnan(numbers)).sum(axis=1)
+    outlying: list[bool] = ((n_outlying >= FEWEST_OUTLIERS) & (2 * n_outlying > n_known)).tolist()
+    return outlying

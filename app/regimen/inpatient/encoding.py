@@ -33,11 +33,19 @@ def diagnosis_words(diagnosis: str) -> list[str]:
     return sorted(set(_WORD.findall(diagnosis)) - _FILLERS)
 
 
-def sparse_product(design: Matrix, weights: Matrix) -> Matrix:
-    """(rows, ...) from weights (columns, ...). A patient has few columns, and only their weights are read."""
-    used = np.nonzero(design.any(axis=0))[0]
-    flat = weights.take(used, axis=0).reshape(len(used), math.prod(weights.shape[1:]))
-    return (design.take(used, axis=1) @ flat).reshape(len(design), *weights.shape[1:])
+def sparse_product(design: Matrix, weights: Matrix, parts: int = 1) -> Matrix:
+    """(rows, ...) from weights (columns, ...). A patient has few columns, and only their weights are read.
+
+    A product's rounding depends on its shape, so each of `parts` equal runs of rows is multiplied apart.
+    """
+    flat = weights.reshape(len(weights), math.prod(weights.shape[1:]))
+    runs = design.reshape(parts, len(design) // parts, design.shape[1])
+    product = np.zeros((*runs.shape[:2], flat.shape[1]), np.float32)
+    in_use = np.asarray(runs.any(axis=1))
+    for part in np.flatnonzero(in_use.any(axis=1)).tolist():
+        (used,) = in_use[part].nonzero()
+        np.matmul(runs[part].take(used, axis=1), flat.take(used, axis=0), out=product[part])
+    return product.reshape(len(design), *weights.shape[1:])
 
 
 @dataclass(frozen=True)

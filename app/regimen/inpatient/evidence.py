@@ -48,19 +48,19 @@ class Evidence:
     def n_periods(self) -> int:
         return len(self.rates) - N_DAY_STAGES
 
-    def features(self, situations: Situations, encoder: Encoder) -> Matrix:
+    def features(self, situations: Situations, encoder: Encoder, patients_apart: int = 1) -> Matrix:
         """(features, rows, drugs). As `Network` reads them: its kinds are with and without a history."""
         n_periods, n_stages, site = self.n_periods, len(self.rates), situations.site
         stage = stage_of(situations.target, situations.progress, n_periods)
-        rows, patient = np.arange(len(stage)), np.arange(len(stage)) % len(situations.visible)
+        rows, patient = np.arange(len(stage)), situations.patient
         begun = situations.progress > 0
 
-        from_inputs = sparse_product(encoder.sparse(situations.visible), self.input_weights)
+        from_inputs = sparse_product(encoder.sparse(situations.visible), self.input_weights, patients_apart)
         own_inputs = from_inputs[patient, stage]
         history = _HISTORY.take(situations.history, axis=1)
         stage_begun = (stage[:, None] == np.arange(n_stages)) & begun[:, None]
         from_history = sparse_product(
-            np.concatenate([history[0], history[1], stage_begun], 1), self.history_weights
+            np.concatenate([history[0], history[1], stage_begun], 1), self.history_weights, patients_apart
         )
         own_history = from_history[rows, (stage >= n_periods).view(np.uint8)]
         site_known, site_reorders = self.site_traits[site].T
@@ -80,7 +80,7 @@ class Evidence:
             self.site_shifts[site, stage][None],
             self.site_shifts[site, n_stages + WHOLE_STAY :].swapaxes(0, 1),
             own_inputs[None],
-            from_inputs[:, n_periods:].swapaxes(0, 1),
+            from_inputs[patient, n_periods:].swapaxes(0, 1),
             own_history[None],
             from_history[:, 2:].swapaxes(0, 1),
             history,

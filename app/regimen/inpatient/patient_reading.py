@@ -33,12 +33,12 @@ _feature_name = lru_cache(maxsize=8192)(values.feature_name)
 _category = lru_cache(maxsize=8192)(values.category)
 
 
-@dataclass
+@dataclass(slots=True)
 class Reading:
     """What the model, and the safety screen, can use of a patient."""
 
-    visible: Matrix  # (1, columns)
-    used: set[str] = field(default_factory=set)  # the features and lists that reached `visible`
+    values: Matrix  # (columns,) not yet standardised
+    used: set[str] = field(default_factory=set)  # the features and lists that reached `values`
     ignored: list[str] = field(default_factory=list)
     home_drugs: list[str] = field(default_factory=list)
     # The rest is read whether or not the model was trained on it.
@@ -51,10 +51,11 @@ class Reading:
 class PatientReader:
     def __init__(self, encoder: Encoder, drugs: frozenset[str], knowledge: Knowledge) -> None:
         self._encoder, self._drugs, self._knowledge = encoder, drugs, knowledge
+        self._blank = encoder.blank(1)[0]
         self._extractor = SymptomExtractor(knowledge.symptoms)
 
     def read(self, patient: Inpatient) -> Reading:
-        reading = Reading(self._encoder.blank(1))
+        reading = Reading(self._blank.copy())
         seen: dict[str, Value] = {}
         for key, value in patient.features.items():
             if value is None or (isinstance(value, str) and _category(value) is None):
@@ -67,7 +68,6 @@ class PatientReader:
             else:
                 reading.ignored.append(key)
         self._read_lists(reading, patient)
-        self._encoder.standardise(reading.visible)
         return reading
 
     def _read_feature(self, reading: Reading, key: str, name: str, value: Value) -> bool:
@@ -82,14 +82,14 @@ class PatientReader:
 
         if kind == "number":
             number = min(max(_number(key, value), -LARGEST), LARGEST)
-            reading.visible[0, self._encoder.index[kind, name, ""]] = number
+            reading.values[self._encoder.index[kind, name, ""]] = number
             return True
         if name in ("sex", DIAGNOSIS) or kind == "level":
             return self._read_category(reading, key, name, value)
         if kind == "flag":
             if (flag := _flag(value)) is None:
                 raise _invalid(key, "must be true or false")
-            reading.visible[0, self._encoder.index[kind, name, ""]] = flag
+            reading.values[self._encoder.index[kind, name, ""]] = flag
             return True
         return False
 
@@ -145,7 +145,7 @@ class PatientReader:
     def _open_list(self, reading: Reading, name: str, terms: list[str]) -> None:
         """A list that was taken makes each term that it lacks a known absence."""
         if block := self._encoder.blocks.get(("term", name)):
-            reading.visible[0, block] = 0
+            reading.values[block] = 0
             self._tick(reading, "term", name, terms)
 
     def _tick(self, reading: Reading, kind: Kind, name: str, texts: list[str]) -> bool:
@@ -155,9 +155,9 @@ class PatientReader:
         if not columns:
             return False
         if kind != "term":
-            reading.visible[0, self._encoder.blocks[kind, name]] = 0
+            reading.values[self._encoder.blocks[kind, name]] = 0
         for column in columns:
-            reading.visible[0, column] = 1
+            reading.values[column] = 1
         reading.used.add(name)
         return True
 

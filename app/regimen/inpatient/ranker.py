@@ -30,7 +30,8 @@ def rank(chances: Matrix, listable: Mask) -> Ranking:
     """The one rule that orders and sizes a list, served or scored, for the ranker and the baselines alike."""
     negated = np.where(listable, -chances, np.float32(1))
     order, n_ranked = negated.argsort(axis=1), listable.sum(axis=1)
-    descending = np.maximum(-negated[np.arange(len(order))[:, None], order], 0)
+    negated.sort(axis=1)
+    descending = (-negated).clip(0, 1)
     return Ranking(order, descending, n_ranked, np.minimum(best_set_size(descending), n_ranked))
 
 
@@ -51,10 +52,11 @@ class Ranker:
         evidence, network = Evidence(**state["evidence"]), Network(**state["network"])
         return cls(encoder, state["sites"], state["listable"], evidence, network)
 
-    def predict(self, situations: Situations) -> Matrix:
-        """(rows, drugs)"""
-        features = self.evidence.features(situations, self.encoder)
-        return self.network.chances(features.reshape(len(features), -1)).reshape(features.shape[1:])
+    def predict(self, situations: Situations, patients_apart: int = 1) -> Matrix:
+        """(rows, drugs). Given the number of patients, no one's last digits depend on the others."""
+        features = self.evidence.features(situations, self.encoder, patients_apart)
+        by_patient = features.reshape(len(features), patients_apart, -1)
+        return self.network.chances(by_patient).reshape(features.shape[1:])
 
     def predict_many(self, situations: Situations) -> Matrix:
         starts = range(0, len(situations), CHUNK)

@@ -23,16 +23,15 @@ class Regimens:
     sizes: list[int]  # each cluster's patients
     trees: list[list[list[Node]]]  # by cluster and period
 
-    def neighbours(self, visible: Matrix) -> Indices:
+    def neighbours(self, visible: Matrix, patients_apart: int = 1) -> Indices:
         """Each encoded patient's nearest reference stay. The first wins a tie."""
-        return nearest(self.codes, hidden_codes(visible, self.weights, self.hidden_bias))
+        return nearest(self.codes, hidden_codes(visible, self.weights, self.hidden_bias, patients_apart))
 
     def path(self, neighbour: int, period: int) -> list[str]:
         return path_to(self.trees[self.cluster[neighbour]][period], int(self.path_ends[neighbour, period]))
 
 
-def hidden_codes(visible: Matrix, weights: Matrix, hidden_bias: Matrix) -> Packed:
+def hidden_codes(visible: Matrix, weights: Matrix, hidden_bias: Matrix, parts: int = 1) -> Packed:
     """Each hidden unit's likelier state. A missing value adds no term to the energy."""
-    return pack(
-        sparse_product(np.where(np.isnan(visible), np.float32(0), visible), weights) + hidden_bias > 0
-    )
+    known = np.where(np.isnan(visible), np.float32(0), visible)
+    return pack(sparse_product(known, weights, parts) + hidden_bias > 0)

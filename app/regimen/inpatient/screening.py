@@ -51,7 +51,9 @@ class Sieve:
 
     def regimen(self, drugs: Iterable[str]) -> list[str]:
         """For drugs read as given together: one that must not go with an earlier one is left out."""
-        safe = [drug for drug in drugs if self.passes(drug)]
+        safe = list(filter(self.passes, drugs))
+        if len(safe) < 2:
+            return safe
         left_out: set[int] = set()
         for first, second in self._review.related(safe):
             if first not in left_out and self._review.conflict(safe[first], safe[second]):
@@ -60,7 +62,7 @@ class Sieve:
 
     @property
     def withheld(self) -> list[WithheldDrug]:
-        return [WithheldDrug(drug=drug, reason=reason) for drug, reason in self._reasons.items()]
+        return [{"drug": drug, "reason": reason} for drug, reason in self._reasons.items()]
 
 
 def mark_pairs(review: Review, drugs: list[RecommendedDrug]) -> None:

@@ -21,7 +21,7 @@ class Situations:
     """One row for each list of drugs to be predicted."""
 
     target: Indices  # (rows,) a period from 0, or the number of periods for the next 24 hours
-    visible: Matrix  # (rows, columns) the encoded patient; a single row where all are of one patient
+    visible: Matrix  # (patients, columns) encoded; each patient has an equal run of the rows
     site: Indices  # (rows,) an index into the model's sites, or UNKNOWN
     home: Mask  # (rows, drugs) the drugs that the patient came in on
     # (rows, drugs) bit k is set if the drug was started k steps back. A step is a period that is over,
@@ -31,6 +31,11 @@ class Situations:
 
     def __len__(self) -> int:
         return len(self.target)
+
+    @property
+    def patient(self) -> Indices:
+        """(rows,) each row's place in `visible`."""
+        return np.arange(len(self.visible)).repeat(len(self) // len(self.visible))
 
     def take(self, rows: Indices | Mask | slice) -> Self:
         return type(self)(*(getattr(self, field.name)[rows] for field in fields(self)))

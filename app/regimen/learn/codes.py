@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 Packed: TypeAlias = NDArray[np.uint64]
 
 WORD_BITS = 64
+WORDS_AT_ONCE = 32_768
+"""Their differences then stay in the processor's cache."""
 
 
 def pack(bits: NDArray[np.bool_]) -> Packed:
@@ -31,4 +33,9 @@ def hamming(codes: Packed, query: Packed) -> NDArray[np.uint16]:
 
 def nearest(codes: Packed, queries: Packed) -> NDArray[np.intp]:
     """The index of the code nearest to each of `queries` (words, queries). The lowest index wins a tie."""
-    return np.array([hamming(codes, query).argmin() for query in queries.T], np.intp)
+    at_once = max(WORDS_AT_ONCE // max(codes.size, 1), 1)
+    found = np.empty(queries.shape[1], np.intp)
+    for start in range(0, len(found), at_once):
+        differing = np.bitwise_count(codes[:, None] ^ queries[:, start : start + at_once, None])
+        found[start : start + at_once] = differing.sum(axis=0, dtype=np.uint16).argmin(axis=1)
+    return found

@@ -35,10 +35,11 @@ class Network:
     trust: Sequence[float] = (1.0, 1.0)
 
     def correction(self, features: Matrix) -> Matrix:
-        """From (features, rows) to (rows,)."""
-        units = self.hidden @ features
-        np.maximum(units, 0, out=units)
-        return np.asarray(self.output @ units + self.linear @ features)
+        """From (features, rows) to (rows,); or from (features, runs, rows), with a product for each run."""
+        runs = features.swapaxes(0, -2)
+        units = self.hidden @ runs
+        units.clip(0, np.inf, out=units)  # several times as fast as `maximum` with a scalar
+        return np.asarray(self.output @ units + self.linear @ runs)
 
     def chances(self, features: Matrix) -> Matrix:
         trust = self.trust[0] + (self.trust[1] - self.trust[0]) * features[KIND]

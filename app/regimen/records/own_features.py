@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any, Literal
 
 import numpy as np
@@ -41,11 +42,10 @@ _CLOCK = re.compile(r"[ t]\d\d?:\d\d.*")
 _PROTECTED = _words(r"race|ethnic\w*|religion|language|insurance|insurer|payer|payor")
 
 
-def kind_of(name: str, cells: list[str]) -> Kind:
-    """A few stray words do not change a column's kind."""
+def kind_of(name: str, counts: Mapping[str, int]) -> Kind:
+    """From how often each text occurs. A few stray words do not change a column's kind."""
     if name in measurements():
         return "number"
-    counts = Counter(cells)
     filled = {text: count for text, count in counts.items() if not is_blank(text)}
     if name in ("diagnosis", "sex") or not filled:
         return "level"
@@ -66,7 +66,7 @@ def feature_columns(columns: Columns, survived: Numbers) -> dict[str, tuple[Kind
     features: dict[str, tuple[Kind, NDArray[Any]]] = {}
     for name in sorted(table.columns.keys() - NOT_FEATURES):
         cells = table.cells(name)
-        kind = kind_of(name, cells)
+        kind = kind_of(name, Counter(cells))
         doubt = name not in kept and (doubt_of_name(name) or _doubt_of_cells(kind, cells, patients, survived))
         if doubt:
             rule = f"`{name}` {doubt}; to use it, name it in `keep_columns`"

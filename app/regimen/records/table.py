@@ -141,6 +141,13 @@ class Table:
         query = f"SELECT coalesce({self.sql(column)}, '') AS cell FROM {self.name} ORDER BY record"
         return list(self.db.arrays(query)["cell"])
 
+    def coded(self, column: str) -> tuple[list[str], NDArray[np.int64]]:
+        """The distinct `cells`, and each cell's place among them. For many rows this is far quicker."""
+        cell = f"coalesce({self.sql(column)}, '')"
+        self.db.execute(f"CREATE OR REPLACE TABLE coded AS SELECT DISTINCT {cell} AS cell FROM {self.name}")
+        query = f"SELECT coded.rowid AS code FROM {self.name} JOIN coded ON {cell} = cell ORDER BY record"
+        return self.db.values("SELECT cell FROM coded ORDER BY rowid"), self.db.arrays(query)["code"]
+
     def row_number(self, index: int) -> int:
         """The row in the file of what is at `index` in `cells`."""
         return self.file.row_number(int(self.records[index]))
@@ -156,6 +163,12 @@ class Table:
             log.info("%19s the first is in %s, row %d", "", self.file.path.name, row)
 
 
+def _trimmed(cell: str) -> str:
+    """Most cells are ASCII with no space at either end, and testing for that is far quicker than trimming."""
+    trimmed = f"nullif(trim(nfc_normalize({cell}), ' \t\n\u00a0\ufeff'), '')"
+    return f"if(regexp_full_match({cell}, '[!-~]([ -~]*[!-~])?'), {cell}, {trimmed})"
+
+
 def load_table(
     db: Database, path: Path, name: str, required: Sequence[str], optional: Sequence[str], encoding: str
 ) -> Table:
@@ -164,9 +177,7 @@ def load_table(
     names = files.header_names([feature_name(text) for text in file.names], [*required, *optional])
     files.check_names(path, names)
     columns = {name: f"c{position}" for position, name in enumerate(names) if name}
-    trimmed = ", ".join(
-        f"nullif(trim(nfc_normalize({c}), ' \t\n\u00a0\ufeff'), '') AS {c}" for c in columns.values()
-    )
+    trimmed = ", ".join(f"{_trimmed(c)} AS {c}" for c in columns.values())
     key = columns[required[0]]
     try:
         db.execute(

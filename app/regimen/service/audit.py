@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 
 from regimen.errors import ConflictError, InvalidInputError
 from regimen.knowledge.formulary import Formulary
-from regimen.service.advisor import ask, audit_record
+from regimen.service.asking import Asked, answer_each, record_without_model
 from regimen.service.extractions import EXTRACTIONS
 from regimen.service.live import LiveModel, Today
 from regimen.service.questions import QUESTIONS, Identifier, validated
@@ -97,10 +97,14 @@ def replay(record: AuditRecord, registry: Registry, today: Today) -> Replay:
     elif (question := QUESTIONS.get(record["question"])) and record["model"]:
         version = registry.find(record["model"], record["version"])
         model = LiveModel(version, open_version(registry, version, [today.knowledge]))
-        answer = ask(question, validated(question.request, asked), model, today)
+        again = Asked(validated(question.request, asked), record["input"], record["caller"])
+        (outcome,) = answer_each(question, model, today, [again])
+        if isinstance(outcome, InvalidInputError):
+            raise outcome
+        answer = json.loads(outcome["output"])
     else:
         raise ConflictError(f"a record of {record['question']} holds no question to ask again")
-    replayed = to_jsonable_python({"id": record["id"], **answer})
+    replayed = to_jsonable_python({"id": None, **answer} | {"id": record["id"]})
     return Replay(
         same_answer=replayed == recorded,
         same_knowledge=today.knowledge.digest == record["knowledge"],
@@ -111,7 +115,8 @@ def replay(record: AuditRecord, registry: Registry, today: Today) -> Replay:
 
 def prune(log: AuditLog, before: datetime, actor: str) -> int:
     """The order is recorded first, so that a pruning that is cut short still has its record."""
-    log.write([audit_record("audit/prune", json.dumps({"before": before.isoformat()}), {}, actor, None, "")])
+    order = json.dumps({"before": before.isoformat()})
+    log.write([record_without_model("audit/prune", order, {}, actor, None, "")])
     return log.prune(before)
 
 

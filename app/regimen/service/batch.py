@@ -1,7 +1,6 @@
 """Answers a whole file of patients, each screened and audited as a request over HTTP would be."""
 
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -11,28 +10,42 @@ from joblib import Parallel, cpu_count, delayed
 
 from regimen.errors import InvalidInputError
 from regimen.knowledge.bundle import Knowledge
-from regimen.records.patients import PatientFile
+from regimen.records.patients import Patients, read_patients
+from regimen.records.rules import ReadingRules
 from regimen.records.table import has_column
 from regimen.service import archive
-from regimen.service.advisor import Advisor, ask_each, audit_record
+from regimen.service.advisor import Advisor
+from regimen.service.asking import Asked, answer_each, as_understood
+from regimen.service.garbage import collect_rarely
 from regimen.service.live import Live, LiveModel, Today
-from regimen.service.questions import QUESTIONS, ModelRequest, Question, validated
+from regimen.service.questions import QUESTIONS, Question, validated
 from regimen.service.stored import open_model
-from regimen.store.audit import AuditRecord
+from regimen.store.audit import AuditRecord, stored_values
 from regimen.store.registry import Version
 
 PATIENTS_A_GROUP = 2000
-GROUPS_A_PROCESS = 3
-"""With fewer, starting a process takes longer than it saves."""
+PATIENTS_AT_ONCE = 128
+"""Few enough that all they need stays in the processor's cache."""
+BYTES_A_PROCESS = 2_000_000
+"""For less of a file, starting a process takes longer than it saves."""
 REFERENCE_OF = {"stay_id": "encounter", "patient_id": "patient"}
 
 
-class Scored(NamedTuple):
-    """One patient's audited answer, or else the `error` that names what is wrong with its row."""
+class Job(NamedTuple):
+    """`options` are further fields of every request, such as `limit`.
 
+    `write` makes a patient's line of output, from its id and its answer as JSON.
+    """
+
+    question: str
+    options: Mapping[str, Any]
+    caller: str
+    write: Callable[[str, str], bytes]
+
+
+class Refusal(NamedTuple):
     id: str
-    record: AuditRecord | None = None
-    error: str | None = None
+    error: str  # names what is wrong with the patient's row
 
 
 @dataclass(frozen=True)
@@ -57,60 +70,66 @@ def choose(
 
 
 def score_file(
-    advisor: Advisor,
-    file: PatientFile,
-    question: Question,
-    model: LiveModel,
-    options: Mapping[str, Any],
-    caller: str,
-) -> Iterator[Scored]:
-    """In the file's order. `options` are further fields of every request, such as `limit`."""
+    advisor: Advisor, path: Path, rules: ReadingRules, model: LiveModel, job: Job
+) -> Iterator[list[bytes | Refusal]]:
+    """Each group's lines of output, in the file's order, once their audit records are durable."""
     knowledge = archive.pack({"knowledge": advisor.live.today.knowledge.to_document()})
     setup = _Setup(model.version, advisor.live.registry.content(model.version), knowledge)
-    reference = REFERENCE_OF[file.id_column]
-    everyone = range(len(file.ids))
-    groups = [everyone[start : start + PATIENTS_A_GROUP] for start in everyone[::PATIENTS_A_GROUP]]
+    processes = min(cpu_count(), 1 + (path.stat().st_size // BYTES_A_PROCESS if path.is_file() else 0))
+    with Parallel(processes, return_as="generator", batch_size=1, initializer=collect_rarely) as pool:
+        # The other processes start while this one reads the file.
+        starting = pool(delayed(_start)(setup) for _ in range(processes))
+        try:
+            patients, row = read_patients(path, QUESTIONS[job.question].kind, rules)
+        finally:
+            list(starting)
+        starts = range(0, len(patients.ids), PATIENTS_A_GROUP)
+        groups = (patients[start : start + PATIENTS_A_GROUP] for start in starts)
+        answered = pool(delayed(_answer_group)(setup, job, group) for group in groups)
+        for start, (outcomes, records) in zip(starts, answered, strict=True):
+            advisor.audit.write_values(records)
+            yield [
+                each if isinstance(each, bytes) else Refusal(patients.ids[index], f"row {row(index)}: {each}")
+                for index, each in enumerate(outcomes, start)
+            ]
 
-    def requests(group: range) -> list[dict[str, Any]]:
-        return [
-            {"patient": file.patients[i], "references": {reference: file.ids[i]}, **options} for i in group
-        ]
 
-    processes = max(1, min(cpu_count(), math.ceil(len(groups) / GROUPS_A_PROCESS)))
-    answered = Parallel(processes, return_as="generator", batch_size=1)(
-        delayed(_answer_group)(setup, question.name, requests(group), caller) for group in groups
-    )
-    for group, outcomes in zip(groups, answered, strict=True):
-        if records := [outcome for outcome in outcomes if not isinstance(outcome, InvalidInputError)]:
-            advisor.audit.write(records)
-        for index, outcome in zip(group, outcomes, strict=True):
-            if isinstance(outcome, InvalidInputError):
-                yield Scored(file.ids[index], error=f"row {file.row(index)}: {outcome}")
-            else:
-                yield Scored(file.ids[index], outcome)
+def _start(setup: _Setup) -> None:
+    _opened(setup)
 
 
 def _answer_group(
-    setup: _Setup, question_name: str, group: Sequence[Mapping[str, Any]], caller: str
+    setup: _Setup, job: Job, patients: Patients
+) -> tuple[list[bytes | InvalidInputError], list[object]]:
+    """Each patient's line or refusal, and the audit records as they are stored."""
+    outcomes = [
+        outcome
+        for start in range(0, len(patients.ids), PATIENTS_AT_ONCE)
+        for outcome in _answers(*_opened(setup), job, patients[start : start + PATIENTS_AT_ONCE])
+    ]
+    lines = [
+        outcome if isinstance(outcome, InvalidInputError) else job.write(patient_id, outcome["output"])
+        for patient_id, outcome in zip(patients.ids, outcomes, strict=True)
+    ]
+    return lines, stored_values([each for each in outcomes if not isinstance(each, InvalidInputError)])
+
+
+def _answers(
+    model: LiveModel, today: Today, job: Job, patients: Patients
 ) -> list[AuditRecord | InvalidInputError]:
-    question, (model, today) = QUESTIONS[question_name], _opened(setup)
-    requests: list[ModelRequest | InvalidInputError] = []
-    for fields in group:
+    question, reference = QUESTIONS[job.question], REFERENCE_OF[patients.id_column]
+    group: list[Asked] = []
+    refused: dict[int, InvalidInputError] = {}
+    for place, (patient_id, patient) in enumerate(zip(patients.ids, patients.as_requested(), strict=True)):
+        fields = {"patient": patient, "references": {reference: patient_id}, **job.options}
         try:
-            requests.append(validated(question.request, fields))
+            request = validated(question.request, fields)
         except InvalidInputError as error:
-            requests.append(error)
-    answers = ask_each(question, [each for each in requests if not isinstance(each, Exception)], model, today)
-
-    def outcome(request: ModelRequest | InvalidInputError) -> AuditRecord | InvalidInputError:
-        if isinstance(request, InvalidInputError):
-            return request
-        if isinstance(answer := next(answers), InvalidInputError):
-            return answer
-        asked = request.model_dump_json(exclude_unset=True)
-        return audit_record(question.name, asked, answer, caller, request.references, today.knowledge.digest)
-
-    return [outcome(request) for request in requests]
+            refused[place] = error
+        else:
+            group.append(Asked(request, as_understood(request), job.caller))
+    answers = iter(answer_each(question, model, today, group))
+    return [refused.get(place) or next(answers) for place in range(len(patients.ids))]
 
 
 @lru_cache(maxsize=1)

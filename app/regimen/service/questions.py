@@ -88,20 +88,20 @@ class ProgressionAnswer(ModelAnswer, Progression):
     """Either the cluster and its forecast, or `abstained`."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Question:
-    """A question that a model answers. `ask` takes the model, the request and today's safety screen."""
+    """A question that a model answers.
+
+    `ask` takes the model, some requests and today's safety screen. A request's answer, or its refusal, does
+    not depend on the others.
+    """
 
     name: str
     summary: str
     kind: Literal["inpatient", "hypertension"]
     request: type[ModelRequest]
     answer: type
-    ask: Callable[[Any, Any, SafetyScreen], Mapping[str, Any]]
-    # What `ask` gives, or would raise, for many requests, where that is faster.
-    ask_together: (
-        Callable[[Any, Sequence[Any], SafetyScreen], Sequence[Mapping[str, Any] | InvalidInputError]] | None
-    ) = None
+    ask: Callable[[Any, Sequence[Any], SafetyScreen], Sequence[Mapping[str, Any] | InvalidInputError]]
 
 
 QUESTIONS = {
@@ -113,7 +113,7 @@ QUESTIONS = {
             "inpatient",
             InpatientRequest,
             RecommendAnswer,
-            InpatientModel.recommend,
+            InpatientModel.recommendations,
         ),
         Question(
             "drug-count",
@@ -121,7 +121,6 @@ QUESTIONS = {
             "hypertension",
             HypertensionRequest,
             DrugCountAnswer,
-            HypertensionModel.drug_count,
             HypertensionModel.drug_counts,
         ),
         Question(
@@ -130,7 +129,6 @@ QUESTIONS = {
             "hypertension",
             HypertensionRequest,
             TherapyAnswer,
-            HypertensionModel.therapy,
             HypertensionModel.therapies,
         ),
         Question(
@@ -139,7 +137,7 @@ QUESTIONS = {
             "hypertension",
             HypertensionRequest,
             ProgressionAnswer,
-            HypertensionModel.progression,
+            HypertensionModel.progressions,
         ),
     ]
 }

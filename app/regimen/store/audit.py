@@ -1,26 +1,30 @@
 """The audit log: one record for each answer, made durable before the answer is sent."""
 
-import asyncio
 import json
 import re
 import secrets
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, datetime
+from itertools import chain
+from operator import itemgetter
 from typing import cast
 
-from sqlalchemy import ColumnElement, delete, insert, select
+from sqlalchemy import ColumnElement, delete, select
 from typing_extensions import TypedDict
 
 from regimen.errors import NotFoundError
 from regimen.store.database import Database
-from regimen.store.groups import Groups
-from regimen.store.schema import audit_records
+from regimen.store.schema import audit_records, stored_time
 
 PAGE_ROWS = 100
 PRUNED_AT_ONCE = 1000
 ID_PATTERN = r"^[0-9a-f]{32}$"
+
+_COLUMNS = audit_records.columns.keys()
+_AT = _COLUMNS.index("at")
+_values_of = itemgetter(*_COLUMNS)
 
 
 class AuditHeading(TypedDict):
@@ -45,9 +49,23 @@ class AuditRecord(AuditHeading):
     delivery: str | None  # JSON: the hook call, and its card or why it had none
 
 
-def new_record_id() -> str:
-    """Sorts by time, so the index grows at its end, and cannot be guessed."""
-    return f"{time.time_ns():016x}{secrets.token_hex(8)}"
+Stamp = tuple[str, datetime]
+"""A record's id and time."""
+
+
+def new_stamps(count: int) -> list[Stamp]:
+    """An id sorts by time, so the index grows at its end, and cannot be guessed."""
+    now, secret = time.time_ns(), secrets.token_hex(8 * count)
+    at = datetime.fromtimestamp(now / 1e9, UTC)
+    return [(f"{now + place:016x}{secret[16 * place : 16 * place + 16]}", at) for place in range(count)]
+
+
+def stored_values(records: Sequence[AuditRecord]) -> list[object]:
+    """As `AuditLog.write_values` takes them. Another process can make these, and they are quick to send."""
+    values = list(chain.from_iterable(map(_values_of, records)))
+    times = values[_AT :: len(_COLUMNS)]
+    values[_AT :: len(_COLUMNS)] = map({at: stored_time(at) for at in set(times)}.get, times)
+    return values
 
 
 def _first_id_at(moment: datetime) -> str:
@@ -84,19 +102,13 @@ EVERYTHING = AuditFilter()
 class AuditLog:
     def __init__(self, database: Database) -> None:
         self.database = database
-        self._commits = Groups(self._write_in_thread)
 
     def write(self, records: Sequence[AuditRecord]) -> None:
-        with self.database.transaction() as connection:
-            connection.execute(insert(audit_records), records)
+        """Durable once it returns."""
+        self.write_values(stored_values(records))
 
-    async def write_in_group(self, record: AuditRecord) -> None:
-        """Returns once the record is durable. Records that arrive during a commit share the next one."""
-        await self._commits.join(record)
-
-    async def _write_in_thread(self, records: list[AuditRecord]) -> list[None]:
-        await asyncio.to_thread(self.write, records)
-        return [None] * len(records)
+    def write_values(self, values: Sequence[object]) -> None:
+        self.database.append(audit_records, values)
 
     def records(
         self, wanted: AuditFilter = EVERYTHING, *, newest_first: bool = False

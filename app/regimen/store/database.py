@@ -3,11 +3,12 @@
 import os
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import Self
+from functools import lru_cache
+from typing import Any, Self
 
-from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url, text
+from sqlalchemy import URL, Connection, Dialect, Engine, Table, create_engine, event, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError
 from sqlalchemy.exc import TimeoutError as PoolTimeoutError
 
@@ -15,6 +16,8 @@ from regimen.errors import RegimenError, UnavailableError
 from regimen.store.schema import REVISION
 
 WAIT_SECONDS = 10
+MOST_VALUES = 32_766
+"""In one statement: SQLite's limit, and half of PostgreSQL's."""
 ADVISORY_LOCK = int.from_bytes(b"regimen")
 
 
@@ -23,6 +26,7 @@ class Database:
 
     def __init__(self, url: str) -> None:
         self._engine = _engine_for(url)
+        self._autocommitting = _engine_for(url, isolation_level="AUTOCOMMIT", skip_autocommit_rollback=True)
         try:
             self._migrate()
         except BaseException:
@@ -37,17 +41,25 @@ class Database:
 
     def close(self) -> None:
         self._engine.dispose()
+        self._autocommitting.dispose()
 
     @contextmanager
     def transaction(self) -> Iterator[Connection]:
         """Commits when the block ends, and leaves nothing behind if it fails."""
-        try:
-            with self._engine.begin() as connection:
-                yield connection
-        except (DBAPIError, PoolTimeoutError) as error:
-            # Only the first line: PostgreSQL's detail lines can quote a row.
-            cause = str(getattr(error, "orig", "no connection is free")).partition("\n")[0]
-            raise UnavailableError(f"the database is unavailable: {cause}") from None
+        with _explained(), self._engine.begin() as connection:
+            yield connection
+
+    def append(self, table: Table, values: Sequence[object]) -> None:
+        """Inserts and commits rows, given as one list of the values that the driver takes, in column order.
+
+        It is one statement for up to MOST_VALUES, since a thread waits for the interpreter after each.
+        """
+        width = len(table.columns)
+        step = MOST_VALUES // width * width
+        with _explained(), self._autocommitting.connect() as connection:
+            for start in range(0, len(values), step):
+                part = tuple(values[start : start + step])
+                connection.exec_driver_sql(_insertion(connection.dialect, table, len(part) // width), part)
 
     @contextmanager
     def exclusive(self) -> Iterator[Connection]:
@@ -75,17 +87,34 @@ class Database:
             command.upgrade(config, "head")
 
 
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except (DBAPIError, PoolTimeoutError) as error:
+        # Only the first line: PostgreSQL's detail lines can quote a row.
+        cause = str(getattr(error, "orig", "no connection is free")).partition("\n")[0]
+        raise UnavailableError(f"the database is unavailable: {cause}") from None
+
+
+@lru_cache(maxsize=128)
+def _insertion(dialect: Dialect, table: Table, rows: int) -> str:
+    names = ", ".join(map(dialect.identifier_preparer.quote, table.columns.keys()))
+    row = ",".join(["?" if dialect.paramstyle == "qmark" else "%s"] * len(table.columns))
+    return f"INSERT INTO {table.name} ({names}) VALUES {','.join([f'({row})'] * rows)}"
+
+
 def _revision(connection: Connection) -> str:
     if not inspect(connection).has_table("alembic_version"):
         return "0"
     return connection.scalar(text("SELECT version_num FROM alembic_version")) or "0"
 
 
-def _engine_for(address: str) -> Engine:
+def _engine_for(address: str, **options: Any) -> Engine:
     try:
         url = make_url(address)
         if url.get_backend_name() == "sqlite" and url.database not in (None, "", ":memory:"):
-            return _sqlite_engine(url)
+            return _sqlite_engine(url, options)
         if url.get_backend_name() in ("postgresql", "postgres"):
             return create_engine(
                 url.set(drivername="postgresql+psycopg"),
@@ -93,6 +122,7 @@ def _engine_for(address: str) -> Engine:
                 pool_pre_ping=True,
                 pool_timeout=WAIT_SECONDS,
                 connect_args={"connect_timeout": WAIT_SECONDS, "tcp_user_timeout": WAIT_SECONDS * 1000},
+                **options,
             )
     except (ArgumentError, ValueError):
         pass  # Their messages can quote the password.
@@ -101,7 +131,7 @@ def _engine_for(address: str) -> Engine:
     )
 
 
-def _sqlite_engine(url: URL) -> Engine:
+def _sqlite_engine(url: URL, options: dict[str, Any]) -> Engine:
     path = str(url.database)
     try:
         # SQLite gives its journal files the permissions of this one.
@@ -110,7 +140,7 @@ def _sqlite_engine(url: URL) -> Engine:
         pass
     except OSError as error:
         raise UnavailableError(f"cannot create the database {path}: {error.strerror}") from None
-    engine = create_engine(url, hide_parameters=True, connect_args={"timeout": WAIT_SECONDS})
+    engine = create_engine(url, hide_parameters=True, connect_args={"timeout": WAIT_SECONDS}, **options)
     event.listen(engine, "connect", _configure_sqlite)
     return engine
 

@@ -37,6 +37,11 @@ class UtcTime(TypeDecorator[datetime]):
         return value and value.replace(tzinfo=UTC)
 
 
+def stored_time(moment: datetime) -> str:
+    """A `UtcTime` as SQLAlchemy writes it to SQLite. PostgreSQL reads this text too."""
+    return moment.astimezone(UTC).replace(tzinfo=None).isoformat(" ", "microseconds")
+
+
 def _index_where(name: str, column: str, condition: str) -> Index:
     """Other rows cost such an index nothing to write."""
     return Index(name, column, sqlite_where=text(condition), postgresql_where=text(condition))
