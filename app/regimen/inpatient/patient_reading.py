@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import NamedTuple
 
 from regimen.errors import InvalidInputError
 from regimen.inpatient.counting import Matrix
@@ -20,7 +21,7 @@ from regimen.inpatient.question import Inpatient
 from regimen.knowledge.allergies import speaks_of_allergy
 from regimen.knowledge.bundle import Knowledge
 from regimen.knowledge.conditions import recognise
-from regimen.knowledge.measurements import measurements
+from regimen.knowledge.measurements import Measurement, measurements
 from regimen.records import values
 from regimen.text.symptoms import SymptomExtractor
 
@@ -29,8 +30,17 @@ LARGEST = 1e15
 
 Value = bool | float | str
 
-_feature_name = lru_cache(maxsize=8192)(values.feature_name)
 _category = lru_cache(maxsize=8192)(values.category)
+_diagnosis_words = lru_cache(maxsize=8192)(diagnosis_words)
+
+
+class _Feature(NamedTuple):
+    """What a key of `features` stands for."""
+
+    name: str
+    kind: Kind | None
+    column: int  # of a number or a flag
+    measurement: Measurement | None
 
 
 @dataclass(slots=True)
@@ -52,6 +62,7 @@ class PatientReader:
     def __init__(self, encoder: Encoder, drugs: frozenset[str], knowledge: Knowledge) -> None:
         self._encoder, self._drugs, self._knowledge = encoder, drugs, knowledge
         self._blank = encoder.blank(1)[0]
+        self._feature = lru_cache(maxsize=8192)(self._find_feature)
         self._extractor = SymptomExtractor(knowledge.symptoms)
 
     def read(self, patient: Inpatient) -> Reading:
@@ -60,20 +71,20 @@ class PatientReader:
         for key, value in patient.features.items():
             if value is None or (isinstance(value, str) and _category(value) is None):
                 continue
-            name = _feature_name(key)
-            if name and seen.setdefault(name, value) != value:
-                raise _invalid(key, f"gives {name} a second, different value")
-            if self._read_feature(reading, key, name, value):
-                reading.used.add(name)
+            feature = self._feature(key)
+            if feature.name and seen.setdefault(feature.name, value) != value:
+                raise _invalid(key, f"gives {feature.name} a second, different value")
+            if self._read_feature(reading, key, feature, value):
+                reading.used.add(feature.name)
             else:
                 reading.ignored.append(key)
         self._read_lists(reading, patient)
         return reading
 
-    def _read_feature(self, reading: Reading, key: str, name: str, value: Value) -> bool:
+    def _read_feature(self, reading: Reading, key: str, feature: _Feature, value: Value) -> bool:
         """Whether the model knows the feature and its value."""
-        kind = self._encoder.feature_kinds.get(name)
-        if measurement := measurements().get(name):
+        name, kind, column, measurement = feature
+        if measurement:
             value = reading.measurements[name] = _number(key, value)
             if not measurement.is_possible(value):
                 raise _invalid(key, f"must be {measurement.possible_range}")
@@ -81,17 +92,22 @@ class PatientReader:
             reading.other_conditions += _conditions_of_flag(name)
 
         if kind == "number":
-            number = min(max(_number(key, value), -LARGEST), LARGEST)
-            reading.values[self._encoder.index[kind, name, ""]] = number
-            return True
-        if name in ("sex", DIAGNOSIS) or kind == "level":
-            return self._read_category(reading, key, name, value)
-        if kind == "flag":
+            reading.values[column] = value if measurement else _number(key, value)
+        elif kind == "flag":
             if (flag := _flag(value)) is None:
                 raise _invalid(key, "must be true or false")
-            reading.values[self._encoder.index[kind, name, ""]] = flag
-            return True
-        return False
+            reading.values[column] = flag
+        else:
+            return kind == "level" and self._read_category(reading, key, name, value)
+        return True
+
+    def _find_feature(self, key: str) -> _Feature:
+        name = values.feature_name(key)
+        kind = self._encoder.feature_kinds.get(name)
+        if name in ("sex", DIAGNOSIS) and kind != "number":
+            kind = "level"  # the screen reads these two, even if the model does not
+        column = self._encoder.index[kind, name, ""] if kind in ("number", "flag") else -1
+        return _Feature(name, kind, column, measurements().get(name))
 
     def _read_category(self, reading: Reading, key: str, name: str, value: Value) -> bool:
         if isinstance(value, str):
@@ -105,7 +121,7 @@ class PatientReader:
         reading.categories[name] = level
         known = self._tick(reading, "level", name, [level])
         if name == DIAGNOSIS:
-            known |= self._tick(reading, "word", name, diagnosis_words(level))
+            known |= self._tick(reading, "word", name, _diagnosis_words(level))
         return known
 
     def _read_lists(self, reading: Reading, patient: Inpatient) -> None:
@@ -151,7 +167,7 @@ class PatientReader:
     def _tick(self, reading: Reading, kind: Kind, name: str, texts: list[str]) -> bool:
         """Whether any of `texts` has a column."""
         index = self._encoder.index
-        columns = [index[kind, name, text] for text in texts if (kind, name, text) in index]
+        columns = [column for text in texts if (column := index.get((kind, name, text))) is not None]
         if not columns:
             return False
         if kind != "term":
@@ -170,13 +186,15 @@ def _conditions_of_flag(name: str) -> tuple[str, ...]:
 
 
 def _number(key: str, value: Value) -> float:
+    if isinstance(value, float) and -LARGEST < value < LARGEST:
+        return value
     try:
         number = math.nan if isinstance(value, bool) else float(value)
     except ValueError:
         number = math.nan
     if not math.isfinite(number):
         raise _invalid(key, "must be a number")
-    return number
+    return min(max(number, -LARGEST), LARGEST)
 
 
 def _flag(value: Value) -> bool | None:
