@@ -146,6 +146,8 @@ def _sqlite_engine(url: URL, options: dict[str, Any]) -> Engine:
 
 
 def _configure_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    # Long answers are written faster than with the default of 4096. Only a new file takes it.
+    connection.execute("PRAGMA page_size=8192")
     _use_write_ahead_log(connection)
     # With that log, only FULL keeps a commit through a power cut.
     for pragma in ("synchronous=FULL", "foreign_keys=ON", "secure_delete=ON"):
