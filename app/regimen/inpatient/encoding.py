@@ -41,10 +41,10 @@ def sparse_product(design: Matrix, weights: Matrix, parts: int = 1) -> Matrix:
     flat = weights.reshape(len(weights), math.prod(weights.shape[1:]))
     runs = design.reshape(parts, len(design) // parts, design.shape[1])
     product = np.zeros((*runs.shape[:2], flat.shape[1]), np.float32)
-    in_use = np.asarray(runs.any(axis=1))
-    for part in np.flatnonzero(in_use.any(axis=1)).tolist():
-        (used,) = in_use[part].nonzero()
-        np.matmul(runs[part].take(used, axis=1), flat.take(used, axis=0), out=product[part])
+    for run, in_use, out in zip(runs, np.asarray(runs.any(axis=1)), product, strict=True):
+        (used,) = in_use.nonzero()
+        if len(used):
+            np.matmul(run.take(used, axis=1), flat.take(used, axis=0), out=out)
     return product.reshape(len(design), *weights.shape[1:])
 
 

@@ -11,7 +11,7 @@ from regimen.inpatient.cases import Case
 from regimen.inpatient.practice import Practice
 from regimen.inpatient.ranker import Ranker, rank
 from regimen.inpatient.reasons import Reasons
-from regimen.inpatient.screening import Sieve, mark_pairs
+from regimen.inpatient.screening import Objections, Sieve, mark_pairs
 from regimen.inpatient.situations import Situations
 
 LEAST_CHANCE = 0.0001
@@ -20,6 +20,7 @@ LEAST_CHANCE = 0.0001
 class Lister:
     def __init__(self, ranker: Ranker, practice: Practice, cluster_sizes: list[int]) -> None:
         self._ranker, self._practice = ranker, practice
+        self.drug_index = {drug: index for index, drug in enumerate(practice.drugs)}
         self._reasons = Reasons(ranker.encoder, ranker.evidence, practice.drugs)
         self._basis = cache(partial(practice.basis, cluster_sizes))
         # By the rule of succession, no cohort can make a drug surer than this.
@@ -30,7 +31,8 @@ class Lister:
     ) -> Iterator[tuple[list[RecommendedDrug], Sieve]]:
         """For each row of `situations`, its drugs and the sieve that they passed."""
         rows_each = len(situations) // len(cases)
-        sieves = [Sieve(case.review, self._practice.given_with) for case in cases for _ in range(rows_each)]
+        objections = [Objections(case.review, self._practice.given_with) for case in cases]
+        sieves = [Sieve(own) for own in objections for _ in range(rows_each)]
         lengths, listed = self._listed(situations, sieves, [case.limit for case in cases])
         for row, (sieve, length) in enumerate(zip(sieves, lengths, strict=True)):
             place, periods_ahead = divmod(row, rows_each)
@@ -55,13 +57,14 @@ class Lister:
         chances = self._ranker.predict(situations, patients_apart=len(limits))
         ranking = rank(chances, self._ranker.listable[situations.target])
         n_ranked, n_worth_listing = ranking.n_ranked.tolist(), ranking.n_worth_listing.tolist()
-        lengths, listed = [], []
+        lengths: list[int] = []
+        listed: list[int] = []
         for row, sieve in enumerate(sieves):
-            limit, passes = limits[row // rows_each], sieve.passes
+            limit = limits[row // rows_each]
             ranked = ranking.drugs[row, : n_ranked[row] if limit else n_worth_listing[row]].tolist()
-            safe = list(islice((drug for drug in ranked if passes(names[drug])), limit))
+            safe = sieve.safe(map(names.__getitem__, ranked), limit)
             lengths.append(len(safe))
-            listed += safe
+            listed += map(self.drug_index.__getitem__, safe)
         rows, drugs = np.arange(len(sieves)).repeat(lengths), np.array(listed, np.intp)
         shown = chances[rows, drugs].astype(np.float64).clip(LEAST_CHANCE, self._surest).round(4)
         return lengths, zip(listed, shown.tolist(), self._reasons.of(situations, rows, drugs), strict=True)

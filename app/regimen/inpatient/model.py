@@ -52,7 +52,7 @@ class InpatientModel:
         self._formulary = knowledge.formulary
         self._reader = PatientReader(encoder, frozenset(practice.drugs), knowledge)
         self._lister = Lister(ranker, practice, regimens.sizes)
-        self._drug_index = {drug: index for index, drug in enumerate(practice.drugs)}
+        self._drug_index = self._lister.drug_index
         self._site_index = {site_key(site): index for index, site in enumerate(ranker.sites)}
         self._continued = [frozenset(drugs) for drugs in practice.continued]
 

@@ -30,8 +30,9 @@ class Reasons:
         history, earlier = self._from_history(situations.history, row, stage, drug)
         site = evidence.site_shifts[situations.site[row], stage, drug] * self._spread[stage, drug]
         rises = np.concatenate([inputs, history, diagnosis[:, None], site[:, None]], axis=1)
-        last_two = np.broadcast_to([-2, -1], (len(row), 2))
-        labels = np.concatenate([of_inputs, 2 * len(self._centres) + earlier, last_two], axis=1)
+        labels = np.empty(rises.shape, np.intp)
+        labels[:, :-2] = np.concatenate([of_inputs, 2 * len(self._centres) + earlier], axis=1)
+        labels[:, -2:] = -2, -1
 
         counts = (rises >= LEAST_RISE).sum(axis=1).tolist()
         strongest, listed = np.empty((len(row), MAX_REASONS), np.intp), np.arange(len(row))
@@ -45,7 +46,7 @@ class Reasons:
     ) -> tuple[Matrix, Matrix, Indices]:
         """The rise from each input of the patient's, that from the diagnosis, and each input's label."""
         columns, is_real = _places_of(np.abs(visible) > 0)
-        values = np.take_along_axis(visible, columns, axis=1)
+        values = visible[np.arange(len(visible))[:, None], columns]
         deviations = np.where(is_real, values - self._centres[columns], np.float32(0))
         weights = self._evidence.input_weights
         _, n_estimates, n_drugs = weights.shape
@@ -63,6 +64,8 @@ class Reasons:
         self, history: NDArray[np.uint8], row: Indices, stage: Indices, drug: Indices
     ) -> tuple[Matrix, Indices]:
         """The rise from each earlier drug, and that drug."""
+        if not history.any():
+            return np.empty((len(row), 0), np.float32), np.empty((len(row), 0), np.intp)
         weights, n_drugs = self._evidence.history_weights, history.shape[1]
         places, is_real = _places_of(history > 0)
         earlier = places[row]
@@ -77,5 +80,5 @@ def _places_of(mask: Mask) -> tuple[Indices, Mask]:
     counts = mask.sum(axis=1)
     is_real = np.arange(counts.max()) < counts[:, None]
     places = np.zeros(is_real.shape, np.intp)
-    places[is_real] = np.flatnonzero(mask) % mask.shape[1]
+    places[is_real] = mask.ravel().nonzero()[0] % mask.shape[1]
     return places, is_real

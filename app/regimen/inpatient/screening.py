@@ -33,32 +33,49 @@ def review_patient(screen: SafetyScreen, patient: Inpatient, reading: Reading, c
     )
 
 
+class Objections(dict[str, str | None]):
+    """Why one patient must not be given a drug, or None. Each is worked out when first asked for."""
+
+    def __init__(self, review: Review, given_with: Mapping[str, list[str]]) -> None:
+        self.review, self._given_with = review, given_with
+
+    def __missing__(self, drug: str) -> str | None:
+        reason = self.review.withheld(drug)
+        for other in self._given_with.get(drug, ()):
+            if not reason and (its_reason := self.review.withheld(other)):
+                reason = f"Given in one product with {other}. {its_reason}"
+        self[drug] = reason
+        return reason
+
+
 class Sieve:
     """Lets one period's safe drugs through, and remembers why it held back each of the others."""
 
-    def __init__(self, review: Review, given_with: Mapping[str, list[str]]) -> None:
-        self._review, self._given_with = review, given_with
+    def __init__(self, objections: Objections) -> None:
+        self._objections, self._review = objections, objections.review
         self._reasons: dict[str, str] = {}
 
-    def passes(self, drug: str) -> bool:
-        reason = self._review.withheld(drug)
-        for other in self._given_with.get(drug, ()):
-            if not reason and (its_reason := self._review.withheld(other)):
-                reason = f"Given in one product with {other}. {its_reason}"
-        if reason:
-            self._reasons[drug] = reason
-        return not reason
+    def safe(self, drugs: Iterable[str], limit: int | None = None) -> list[str]:
+        safe = []
+        for drug in drugs:
+            if reason := self._objections[drug]:
+                self._reasons[drug] = reason
+                continue
+            safe.append(drug)
+            if len(safe) == limit:
+                break
+        return safe
 
     def regimen(self, drugs: Iterable[str]) -> list[str]:
         """For drugs read as given together: one that must not go with an earlier one is left out."""
-        safe = list(filter(self.passes, drugs))
+        safe = self.safe(drugs)
         if len(safe) < 2:
             return safe
         left_out: set[int] = set()
         for first, second in self._review.related(safe):
             if first not in left_out and self._review.conflict(safe[first], safe[second]):
                 left_out.add(second)
-        return [drug for place, drug in enumerate(safe) if place not in left_out]
+        return [drug for place, drug in enumerate(safe) if place not in left_out] if left_out else safe
 
     @property
     def withheld(self) -> list[WithheldDrug]:
