@@ -17,6 +17,7 @@ PARTS = {
     for part in (
         commands.startup,
         serving.serving,
+        serving.alone,
         serving.workers,
         hooks.hooks,
         texts.extractors,

@@ -2,13 +2,14 @@
 
 import csv
 from contextlib import ExitStack
+from functools import partial
 
 from regimen.synthetic.clinics import TARGET, write_visits
 from regimen.synthetic.demo import VISITS
 from scripts.benchmarks import questions
 from scripts.benchmarks.bench import Bench
 from scripts.benchmarks.load import Route, race
-from scripts.benchmarks.measuring import at_least, show
+from scripts.benchmarks.measuring import at_least, latency, show
 from scripts.benchmarks.peer.forest import Patient
 from scripts.benchmarks.peers import PACKAGE
 from tests.postgres import find_programs, running_postgres
@@ -32,6 +33,14 @@ def serving(bench: Bench) -> None:
     for name in ("/therapy", "/recommend", WIDE):
         if name in rates:
             at_least(f"{name} over FastAPI", rates[name] / rates[FASTAPI], 10)
+
+
+def alone(bench: Bench) -> None:
+    """Each question, for one caller who has the server to itself."""
+    with bench.demo.server(log=bench.log) as (_, client):
+        for path in ("/drug-count", "/therapy", "/progression", "/recommend"):
+            bodies = bench.inpatients if path == "/recommend" else bench.outpatients
+            show(path, latency(partial(client.post, path, json=body) for body in bodies))
 
 
 def workers(bench: Bench) -> None:
