@@ -1,11 +1,12 @@
 from datetime import UTC, datetime, timedelta, timezone
 
 import pytest
-from sqlalchemy import insert, select, text
+from sqlalchemy import Engine, event, insert, select, text
 
 from regimen.errors import UnavailableError
 from regimen.store import audit
 from regimen.store.audit import AuditLog, AuditRecord, new_stamps
+from regimen.store.database import ROWS_A_STATEMENT
 from regimen.store.schema import audit_records
 
 
@@ -38,10 +39,26 @@ def test_a_time_is_stored_as_sqlalchemy_stores_it(database, at):
         assert len(connection.execute(select(audit_records).filter_by(at=at)).all()) == 2
 
 
-def test_a_failed_write_stores_nothing_and_the_next_one_works(database):
+def test_long_writes_of_different_lengths_leave_no_long_statements_in_the_drivers_cache(database):
+    lengths = set()
+
+    def note(statement, **_):
+        lengths.add(statement.count("),(") + 1)
+
+    event.listen(Engine, "before_cursor_execute", note, named=True)
+    try:
+        for count in (1000, 1001):
+            AuditLog(database).write(records(count))
+    finally:
+        event.remove(Engine, "before_cursor_execute", note)
+    assert max(lengths) == ROWS_A_STATEMENT
+
+
+@pytest.mark.parametrize("count", [2, 2500])
+def test_a_failed_write_stores_nothing_and_the_next_one_works(database, count):
     log = AuditLog(database)
     with pytest.raises(UnavailableError):
-        log.write(records(2) + records(1, caller=None))
+        log.write(records(count) + records(1, caller=None))
     log.write(records(1))
     with database.transaction() as connection:
         assert connection.scalar(text("SELECT count(*) FROM audit_records")) == 1

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import lru_cache
+from itertools import groupby
 from typing import Any, Self
 
 from sqlalchemy import URL, Connection, Dialect, Engine, Table, create_engine, event, inspect, make_url, text
@@ -16,8 +17,8 @@ from regimen.errors import RegimenError, UnavailableError
 from regimen.store.schema import REVISION
 
 WAIT_SECONDS = 10
-MOST_VALUES = 32_766
-"""In one statement: SQLite's limit, and half of PostgreSQL's."""
+ROWS_A_STATEMENT = 128
+"""At most. A connection keeps a statement of each length that it has run, with the last values in it."""
 ADVISORY_LOCK = int.from_bytes(b"regimen")
 
 
@@ -52,14 +53,15 @@ class Database:
     def append(self, table: Table, values: Sequence[object]) -> None:
         """Inserts and commits rows, given as one list of the values that the driver takes, in column order.
 
-        It is one statement for up to MOST_VALUES, since a thread waits for the interpreter after each.
+        A few rows are one statement that commits itself, since a thread waits for the interpreter after each.
         """
         width = len(table.columns)
-        step = MOST_VALUES // width * width
-        with _explained(), self._autocommitting.connect() as connection:
-            for start in range(0, len(values), step):
-                part = tuple(values[start : start + step])
-                connection.exec_driver_sql(_insertion(connection.dialect, table, len(part) // width), part)
+        step = ROWS_A_STATEMENT * width
+        parts = [tuple(values[start : start + step]) for start in range(0, len(values), step)]
+        connect = self._engine.begin if len(parts) > 1 else self._autocommitting.connect
+        with _explained(), connect() as connection:
+            for length, alike in groupby(parts, len):
+                connection.exec_driver_sql(_insertion(connection.dialect, table, length // width), [*alike])
 
     @contextmanager
     def exclusive(self) -> Iterator[Connection]:
@@ -97,7 +99,7 @@ def _explained() -> Iterator[None]:
         raise UnavailableError(f"the database is unavailable: {cause}") from None
 
 
-@lru_cache(maxsize=128)
+@lru_cache(maxsize=ROWS_A_STATEMENT)
 def _insertion(dialect: Dialect, table: Table, rows: int) -> str:
     names = ", ".join(map(dialect.identifier_preparer.quote, table.columns.keys()))
     row = ",".join(["?" if dialect.paramstyle == "qmark" else "%s"] * len(table.columns))
