@@ -239,3 +239,8 @@ def test_a_long_allergy_text_loses_no_word(hospital):
     card = hospital.card(THERAPY, outpatient(allergy("as told by the family " * 40 + "amlodipine")))
     assert "amlodipine: Allergy to amlodipine" in card["detail"]
     assert "amlodipine" not in drafted_drugs(card)
+
+
+def test_a_high_calcium_reaches_the_screen(hospital):
+    hospital.card(THERAPY, outpatient(observation("17861-6", 3.2, "mmol/L")))
+    assert "hypercalcaemia" in hospital.audited()["input"]["patient"]["conditions"]

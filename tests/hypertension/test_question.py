@@ -47,3 +47,22 @@ def test_another_name_for_a_field_is_read_unless_ours_is_given_too():
     assert question(**{"Heart Rate": 42}).patient.pulse == 42
     patient = question(heart_rate=42, pulse=70).patient
     assert (patient.pulse, patient.model_extra) == (70, {"heart_rate": 42})
+
+
+@pytest.mark.parametrize("field", [{"pregnancy": True}, {"isPregnant": "yes"}])
+def test_a_pregnancy_under_another_name_gets_no_advice(field):
+    assert "abstained" in alone(typical().model.therapies, question(sex="F", age=30, **field))
+
+
+@pytest.mark.parametrize(
+    "field", [{"gout": True}, {"calcium": 13}, {"crcl": 12}, {"drug_allergies": ["thiazides"]}]
+)
+def test_an_unknown_field_reaches_the_screen(field):
+    asked = question(current_drugs=["hydrochlorothiazide 25 mg daily"], conditions=None, **field)
+    answer = alone(typical().model.therapies, asked)
+    assert [each["drug"] for each in answer["stop"]] == ["hydrochlorothiazide"]
+    assert answer["inputs"] == {"ignored": [*field], "unchecked": ["conditions"]}
+
+
+def test_a_unit_in_a_field_s_name_is_converted():
+    assert question(creatinine_umol_l=442).patient.creatinine == pytest.approx(5, rel=0.01)

@@ -210,6 +210,16 @@ def test_a_withheld_drug_is_in_no_list_and_leaves_room_under_the_limit(ask):
         ({"features": INFARCT, "note": "HPI: 40 yo pregnant woman."}, {}, "lisinopril"),
         ({"features": SEPSIS | {"penicillin_allergy": True}}, {}, "piperacillin"),
         ({"features": INFARCT, "current_drugs": ["Viagra"]}, {}, "nitroglycerin"),
+        ({"features": INFARCT | {"bp": "80/40"}}, {}, "metoprolol"),
+        ({"features": INFARCT | {"pulse_bpm": 38, "pulse": 70}}, {}, "metoprolol"),
+        ({"features": INFARCT | {"gi_bleed": "active"}}, {}, "heparin"),
+        ({"features": INFARCT | {"allergies": "aspirin"}}, {}, "aspirin"),
+        ({"features": INFARCT | {"diagnosis": "NSTEMI, HIT"}}, {}, "heparin"),
+        ({"features": INFARCT | {"pulse": 38, "needs_pacemaker": True}}, {}, "metoprolol"),
+        ({"features": INFARCT, "note": "Allergies: aspirin (anaphylaxis)."}, {}, "aspirin"),
+        ({"features": INFARCT, "note": "Took Viagra 2 hours ago."}, {}, "nitroglycerin"),
+        ({"features": INFARCT, "note": "CT head: subdural hematoma"}, {}, "heparin"),
+        ({"features": INFARCT, "note": "Complete heart block, needs a pacemaker."}, {}, "metoprolol"),
         ({"features": INFARCT}, {"given": [["Entresto"]]}, "lisinopril"),
     ],
 )
@@ -218,6 +228,11 @@ def test_the_screen_reads_all_of_the_request_even_what_the_model_ignores(ask, pa
     periods = range(len(answer["periods"]))
     assert any(drug in withheld(answer, period) for period in periods)
     assert not any(drug in drugs(answer, period) for period in periods)
+
+
+def test_a_measurement_under_the_caller_s_name_is_unchecked_if_it_cannot_be_read(ask):
+    answer = ask({"features": INFARCT | {"bp": "unrecordable", "cr": 600}})
+    assert {"bp", "cr"} <= set(answer["inputs"]["unchecked"])
 
 
 def test_two_listed_drugs_that_must_not_be_combined_are_alternatives(ask):

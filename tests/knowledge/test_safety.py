@@ -381,3 +381,33 @@ def test_ascites_withholds_what_lowers_kidney_perfusion(condition):
     patient = review(conditions=[condition])
     assert_verdicts(patient, "lisinopril, losartan, ibuprofen", "", "furosemide, spironolactone")
     assert patient.unchecked == []
+
+
+@pytest.mark.parametrize(
+    ("entry", "drug", "expected"),
+    [
+        ("aspirin allergy (wheezy chest)", "aspirin", "withheld"),
+        ("allergic to shellfish and aspirin", "aspirin", "withheld"),
+        ("penicillin allergy, anaphylaxis needing ICU", "meropenem", "withheld"),
+        ("allergic rhinitis on cetirizine", "cetirizine", "clear"),
+        ("allergic to wasps, treated with epinephrine", "epinephrine", "clear"),
+        ("no penicillin allergy", "amoxicillin", "clear"),
+        ("on sildenafil", "nitroglycerin", "withheld"),
+    ],
+)
+def test_an_allergy_or_drug_in_a_partly_understood_condition_counts(entry, drug, expected):
+    patient = review(conditions=[entry])
+    assert (verdict(patient, drug), patient.unchecked) == (expected, [entry])
+
+
+@pytest.mark.parametrize(
+    ("entry", "drug"),
+    [
+        ("CHB", "metoprolol"),
+        ("3rd degree AVB", "metoprolol"),
+        ("BRBPR", "heparin"),
+        ("O99.511", "lisinopril"),
+    ],
+)
+def test_ward_shorthand_withholds(entry, drug):
+    assert review(conditions=[entry]).withheld(drug)

@@ -13,6 +13,7 @@ from regimen.ehr.readings import Ages, Readings
 from regimen.ehr.service import Consultation, NoCard, Service
 from regimen.hypertension.intake import MEASUREMENTS
 from regimen.knowledge.formulary import Formulary
+from regimen.knowledge.measured_conditions import conditions_shown
 from regimen.records.fhir.codes import LONGEST_NAME, CodeReader
 from regimen.records.fhir.dosage import daily_doses
 from regimen.records.fhir.observations import ObservationReader
@@ -20,6 +21,7 @@ from regimen.service.live import LiveModel
 
 AGES = Ages(quickly=timedelta(days=90), slowly=timedelta(days=365))
 ONE_SAMPLE = timedelta(days=7)
+OTHER_TESTS = ("calcium", "qtc")
 AS_NEEDED = " as needed"
 
 
@@ -63,7 +65,7 @@ def _consultation(chart: Chart, model: LiveModel, formulary: Formulary) -> Consu
         "current_drugs": _current_drugs(standing, formulary),
         "concomitant_drugs": sorted(set(others)),
         "allergies": lists.allergies,
-        "conditions": lists.conditions(),
+        "conditions": [*lists.conditions(), *_shown_by_other_tests(readings)],
     }
     visit = Visit(
         lists=lists,
@@ -96,6 +98,12 @@ def _measurements(readings: Readings) -> dict[str, float]:
         if readings.taken_at[newer] - readings.taken_at[older] > ONE_SAMPLE:
             del values[older]
     return values
+
+
+def _shown_by_other_tests(readings: Readings) -> list[str]:
+    """The question has no field for calcium, although a high one rules out a thiazide."""
+    values = ((name, readings.values[name]) for name in OTHER_TESTS if name in readings.values)
+    return sorted({condition for name, value in values for condition in conditions_shown(name, value)})
 
 
 def _current_drugs(drugs: Iterable[OrderedDrug], formulary: Formulary) -> list[str]:

@@ -16,13 +16,14 @@ from regimen.inpatient.encoding import (
     Kind,
     diagnosis_words,
 )
-from regimen.inpatient.note_conditions import conditions_in
 from regimen.inpatient.question import Inpatient
-from regimen.knowledge.allergies import speaks_of_allergy
 from regimen.knowledge.bundle import Knowledge
 from regimen.knowledge.conditions import recognise
+from regimen.knowledge.measured_conditions import conditions_shown
 from regimen.knowledge.measurements import Measurement, measurements
 from regimen.records import values
+from regimen.records.field_names import Gauge, conditions_stated, gauge_of
+from regimen.text.note_facts import NoteReader
 from regimen.text.symptoms import SymptomExtractor
 
 LARGEST = 1e15
@@ -31,6 +32,7 @@ LARGEST = 1e15
 Value = bool | float | str
 
 _category = lru_cache(maxsize=8192)(values.category)
+_gauged = lru_cache(maxsize=8192, typed=True)(Gauge.read)
 _diagnosis_words = lru_cache(maxsize=8192)(diagnosis_words)
 
 
@@ -41,6 +43,7 @@ class _Feature(NamedTuple):
     kind: Kind | None
     column: int  # of a number or a flag
     measurement: Measurement | None
+    gauge: Gauge | None  # of a measurement under a name of the caller's own
 
 
 @dataclass(slots=True)
@@ -54,7 +57,7 @@ class Reading:
     # The rest is read whether or not the model was trained on it.
     measurements: dict[str, float] = field(default_factory=dict)
     categories: dict[str, str] = field(default_factory=dict)
-    other_conditions: list[str] = field(default_factory=list)  # from flags and the note
+    other_conditions: list[str] = field(default_factory=list)  # from features and the note
     symptoms: list[str] = field(default_factory=list)
 
 
@@ -64,10 +67,12 @@ class PatientReader:
         self._blank = encoder.blank(1)[0]
         self._feature = lru_cache(maxsize=8192)(self._find_feature)
         self._extractor = SymptomExtractor(knowledge.symptoms)
+        self._notes = NoteReader(self._extractor, knowledge.formulary)
 
     def read(self, patient: Inpatient) -> Reading:
         reading = Reading(self._blank.copy())
         seen: dict[str, Value] = {}
+        gauged: list[tuple[str, Gauge, Value]] = []
         for key, value in patient.features.items():
             if value is None or (isinstance(value, str) and _category(value) is None):
                 continue
@@ -78,18 +83,22 @@ class PatientReader:
                 reading.used.add(feature.name)
             else:
                 reading.ignored.append(key)
+            if feature.gauge:
+                gauged.append((key, feature.gauge, value))
+        for each in gauged:
+            _read_gauge(reading, *each)
         self._read_lists(reading, patient)
         return reading
 
     def _read_feature(self, reading: Reading, key: str, feature: _Feature, value: Value) -> bool:
         """Whether the model knows the feature and its value."""
-        name, kind, column, measurement = feature
+        name, kind, column, measurement, gauge = feature
         if measurement:
             value = reading.measurements[name] = _number(key, value)
             if not measurement.is_possible(value):
                 raise _invalid(key, f"must be {measurement.possible_range}")
-        elif _flag(value):
-            reading.other_conditions += _conditions_of_flag(name)
+        elif not gauge and name != DIAGNOSIS:
+            reading.other_conditions += conditions_stated(key, value)
 
         if kind == "number":
             reading.values[column] = value if measurement else _number(key, value)
@@ -107,7 +116,9 @@ class PatientReader:
         if name in ("sex", DIAGNOSIS) and kind != "number":
             kind = "level"  # the screen reads these two, even if the model does not
         column = self._encoder.index[kind, name, ""] if kind in ("number", "flag") else -1
-        return _Feature(name, kind, column, measurements().get(name))
+        measurement = measurements().get(name)
+        gauge = None if measurement or kind == "flag" else gauge_of(key)
+        return _Feature(name, kind, column, measurement, gauge)
 
     def _read_category(self, reading: Reading, key: str, name: str, value: Value) -> bool:
         if isinstance(value, str):
@@ -118,7 +129,8 @@ class PatientReader:
             level = "yes" if value else "no"
         else:
             level = f"{value:.15g}"
-        reading.categories[name] = level
+        # The screen tells HIT and AS from plain words by their capitals.
+        reading.categories[name] = value if name == DIAGNOSIS and isinstance(value, str) else level
         known = self._tick(reading, "level", name, [level])
         if name == DIAGNOSIS:
             known |= self._tick(reading, "word", name, _diagnosis_words(level))
@@ -136,7 +148,7 @@ class PatientReader:
                 if not self._tick(reading, "term", SYMPTOMS, terms) and not recognise(text):
                     reading.ignored.append(text)
         if patient.note:
-            reading.other_conditions += conditions_in(patient.note, self._extractor)
+            self._read_note(reading, patient.note, patient.current_drugs or [])
 
         # The screen reads these two lists, and reports what it does not know of them.
         if patient.conditions is not None:
@@ -149,6 +161,14 @@ class PatientReader:
             reading.home_drugs = [drug for drug in drugs if drug in self._drugs]
             if reading.home_drugs:
                 reading.used.add(HOME_DRUGS)
+
+    def _read_note(self, reading: Reading, note: str, current_drugs: list[str]) -> None:
+        entries, taken = self._notes.facts(note)
+        reading.other_conditions += entries
+        if taken:
+            resolve = self._knowledge.formulary.resolve
+            listed = {drug for text in current_drugs for drug in resolve(text).drugs}
+            reading.other_conditions += [f"taking {drug}" for drug in taken if drug not in listed]
 
     def _symptoms_in(self, text: str) -> list[str]:
         if concepts := self._knowledge.symptoms.concepts(text):
@@ -178,11 +198,15 @@ class PatientReader:
         return True
 
 
-@lru_cache(maxsize=8192)
-def _conditions_of_flag(name: str) -> tuple[str, ...]:
-    """The screen reads an allergy among the conditions too."""
-    words = name.replace("_", " ")
-    return (words,) if speaks_of_allergy(words) else tuple(sorted(recognise(words)))
+def _read_gauge(reading: Reading, key: str, gauge: Gauge, value: Value) -> None:
+    """Our own name for a measurement outranks the caller's, but each value can show a condition."""
+    name, number = gauge.measurement.name, _gauged(gauge, value)
+    if number is None:
+        reading.other_conditions.append(key)  # which the screen lists as unchecked
+    elif reading.measurements.setdefault(name, number) != number:
+        reading.other_conditions += sorted(conditions_shown(name, number))
+        if name == "creatinine":  # it has no threshold of its own, but gives the eGFR
+            reading.measurements[name] = max(number, reading.measurements[name])
 
 
 def _number(key: str, value: Value) -> float:

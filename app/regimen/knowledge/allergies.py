@@ -16,6 +16,20 @@ _LENGTHS_WITH_SLIPS = range(6, 30)
 _WORD = re.compile(r"[^\W_]+")
 _ALLERGY_ON_PROBLEM_LIST = re.compile(r"allerg|intoleran|hypersensitiv|anaphyla|\b(?:z88|v14)", re.IGNORECASE)
 _TOLERATED = re.compile(r"\btolerates\b(?:(?!\bbut\b|\bnot\b|allerg)[^,;.()])*", re.IGNORECASE)
+_STATEMENT = re.compile(
+    r"\b(?:allergic|allerg(?:y|ies)|intoleran(?:t|ce)|hypersensitivity|anaphylaxis|reactions?) to "
+    r"(?P<after>(?:(?!\b(?:but|on|takes|taking|took|uses|tolerat\w+|treated|given|received|started|needs"
+    r"|required|presents|presenting|admitted|who|so|risks?)\b)[^.;\n]){1,200})"
+    r"|\b(?P<before>(?:[\w/-]{1,40} (?:and |or )?)?[\w/-]{1,40}) "
+    r"(?:allergy|intolerance|hypersensitivity)\b(?! to )",
+    re.IGNORECASE,
+)
+_LABELLED = re.compile(r"\s*allerg(?:y|ies):", re.IGNORECASE)
+_NOT_THEIRS = re.compile(
+    r"\b(?:no|not|never|denie[sd]|without|if|family|mother|father|sister|brother)\b"
+    r"(?:(?!\b(?:but|and|except)\b)[^.,;\n])*$",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -34,6 +48,7 @@ class Allergy:
     allergens: tuple[Allergen, ...]
     reaction: frozenset[str]
     understood: bool
+    names_a_drug: bool = True
 
 
 @cache
@@ -52,6 +67,18 @@ def is_substance(name: str) -> bool:
 def speaks_of_allergy(condition: str) -> bool:
     """Problem lists hold allergies too: "Allergy status to penicillin", Z88.0."""
     return bool(_ALLERGY_ON_PROBLEM_LIST.search(condition))
+
+
+def allergens_stated(text: str) -> list[str]:
+    """The words that running text gives as an allergen: "allergic to X", "X allergy"."""
+    return [
+        match["after"] or match["before"]
+        for match in _STATEMENT.finditer(text)
+        if not _NOT_THEIRS.search(
+            text, max(0, match.start() - 40), match.start() if match["after"] else match.end("before")
+        )
+        and not match[0].lower().endswith("glucose intolerance")
+    ]
 
 
 def first_word(drug: str) -> str:
@@ -75,6 +102,18 @@ class AllergyReader:
                 return Allergy(rest.allergens, rest.reaction, understood=False)
         return self._read(entry)
 
+    def among_conditions(self, entry: str) -> Allergy | None:
+        """Of an entry that is not all allergy, only what is given as an allergen counts: cetirizine is none
+        in "allergic rhinitis on cetirizine"."""
+        if not speaks_of_allergy(entry):
+            return None
+        whole = self.read(entry)
+        if whole.understood or _LABELLED.match(entry):
+            return whole
+        stated = map(self.read, allergens_stated(entry))
+        allergens = tuple(allergen for each in stated for allergen in each.allergens)
+        return Allergy(allergens, whole.reaction & {SEVERE}, understood=False) if allergens else None
+
     def _read(self, entry: str) -> Allergy:
         parts = list(self._parts(entry))
         allergens = tuple(dict.fromkeys(each for role, name in parts for each in self._allergens(role, name)))
@@ -84,7 +123,7 @@ class AllergyReader:
         # An unknown word may be a grave reaction, and a mild one may belong to only one of two allergens.
         plainly_mild = understood and MILD in roles and len(allergens) == 1
         reaction = {SEVERE} if SEVERE in roles else {MILD} if plainly_mild else set()
-        return Allergy(allergens, frozenset(reaction), understood)
+        return Allergy(allergens, frozenset(reaction), understood, bool(roles & {"drug", "class"}))
 
     def _allergens(self, role: str, name: str) -> Iterator[Allergen]:
         if role == "class":

@@ -43,6 +43,12 @@ class ConditionTable:
             phrase for row in conditions for phrase in split_list(row["phrases"]) if phrase.isupper()
         }
         self.phrases: dict[tuple[str, ...], Condition | str] = {}
+        self._written: list[str] = []
+        self._synonyms = [
+            [row["role"].removeprefix("= "), *row["words"].split("|")]
+            for row in words
+            if row["role"].startswith("= ")
+        ]
         self.codes: dict[str, dict[str, set[str]]] = {"icd9": {}, "icd10": {}, "snomed": {}}
         for row in words:
             if not row["role"].startswith("= "):
@@ -62,12 +68,24 @@ class ConditionTable:
         stems = (word if word in self.capitals else _stem(word) for word in _WORD.findall(text))
         return [self._spellings.get(stem, stem) for stem in stems]
 
+    def written_phrases(self) -> Iterator[str]:
+        """Each phrase that names a condition, or only seems to, in its usual order and every spelling."""
+        synonyms = {word: group for group in self._synonyms for word in group}
+        for phrase in self._written:
+            choices = [
+                {form for each in synonyms.get(word, [word]) for form in _spellings_of(each)}
+                for word in phrase.split()
+            ]
+            yield from map(" ".join, product(*choices))
+
     def _add_phrases(self, patterns: Iterable[str], meaning: Condition | str) -> None:
         for pattern in patterns:
             parts = _CHOICE.split(pattern)
             choices = [part.split("/") if index % 2 else [part] for index, part in enumerate(parts)]
             for phrase in product(*choices):
                 self.phrases[tuple(sorted(self.words("".join(phrase))))] = meaning
+                if isinstance(meaning, Condition) or meaning == "nothing":
+                    self._written.append("".join(phrase).lower())
 
 
 @cache
@@ -100,6 +118,11 @@ def _codes(cell: str) -> Iterator[str]:
         letter = first.rstrip("0123456789")
         for number in range(int(first.removeprefix(letter)), int(last.removeprefix(letter)) + 1):
             yield f"{letter}{number:0{len(first) - len(letter)}}"
+
+
+def _spellings_of(word: str) -> set[str]:
+    american = word.replace("ae", "e").replace("oe", "e")
+    return {word, american, re.sub(r"^(h)(?=em)|^(?=edema|esoph)", lambda m: "ha" if m[1] else "o", american)}
 
 
 def _stem(word: str) -> str:

@@ -2,6 +2,7 @@
 
 import operator
 import re
+from bisect import bisect_right
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cache
@@ -70,6 +71,18 @@ def shipped_thresholds() -> Mapping[str, frozenset[str]]:
     """Each threshold, and the conditions that hold when it is passed."""
     rows = shipped_rows("condition_thresholds.csv")
     return {row["measured"]: known_conditions()[row["condition"]].holding for row in rows}
+
+
+def conditions_shown(measurement: str, value: float) -> frozenset[str]:
+    """By the shipped thresholds alone."""
+    edges, shown = _shipped_bands().get(measurement, ([], [None]))
+    band = shown[bisect_right(edges, value)]
+    return band.conditions if band else frozenset()
+
+
+@cache
+def _shipped_bands() -> dict[str, Bands]:
+    return bands_of(shipped_thresholds())
 
 
 def estimated_gfr(creatinine: float, age: float, sex: str | None) -> float:

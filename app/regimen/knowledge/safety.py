@@ -77,7 +77,7 @@ class Review:
         self._verdicts: dict[str, _Verdict] = {}
         self.conditions: set[str] = set()
         for entry in facts.allergies or ():
-            self._read_allergy(entry)
+            self._add_allergy(entry, index.allergy(entry))
         self._read_conditions(facts)
         self._read_measurements(facts)
         for entry in (*(facts.current_drugs or ()), *facts.other_drugs):
@@ -114,8 +114,7 @@ class Review:
             earlier_partners |= drug.partner_bits
         return sorted(pairs)
 
-    def _read_allergy(self, entry: str) -> None:
-        allergy = self._index.allergy(entry)
+    def _add_allergy(self, entry: str, allergy: Allergy) -> None:
         self._allergies.append(allergy)
         for allergen in allergy.allergens:
             self._allergy_concerns |= allergen.terms
@@ -125,13 +124,14 @@ class Review:
     def _read_conditions(self, facts: PatientFacts) -> None:
         diagnosis = (facts.diagnosis,) if facts.diagnosis else ()
         for entry in (*(facts.conditions or ()), *facts.other_conditions, *diagnosis):
-            conditions, is_certain, is_allergy, understood = self._index.condition(entry)
+            conditions, is_certain, allergy, taken, understood = self._index.condition(entry)
             self.conditions |= conditions
             if is_certain:
                 self._certain |= conditions
-            elif is_allergy:
-                self._read_allergy(entry)
+            elif allergy:
+                self._add_allergy(entry, allergy)
             elif not understood:
+                self._taken |= taken
                 self.unchecked.append(entry)
         for symptom in facts.symptoms:
             self.conditions |= recognise(symptom)

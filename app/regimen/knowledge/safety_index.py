@@ -1,11 +1,12 @@
 """The rules arranged by drug, and every reading that does not depend on the patient, cached."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from regimen.knowledge.allergies import AllergyReader, first_word, speaks_of_allergy
+from regimen.knowledge.allergies import Allergy, AllergyReader, first_word
 from regimen.knowledge.conditions import read_condition
 from regimen.knowledge.formulary import Formulary
 from regimen.knowledge.measured_conditions import bands_of, shipped_thresholds
@@ -17,6 +18,7 @@ ANYONE = ""
 
 _CACHED_ENTRIES = 8192
 _CACHED_PAIRS = 65536
+_ON_A_DRUG = re.compile(r"\s*(?:on|taking) (.+)", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,7 +43,8 @@ class ConditionEntry(NamedTuple):
 
     conditions: frozenset[str]
     is_certain: bool
-    is_allergy: bool
+    allergy: Allergy | None
+    taken: dict[str, frozenset[str]]  # as in "on warfarin"
     understood: bool
 
 
@@ -51,7 +54,8 @@ class RuleIndex:
         self._rules = tuple(rules)
         self._pair_rules = tuple(rule for rule in self._rules if rule.with_drugs)
         self.drug = lru_cache(_CACHED_ENTRIES)(self._gather)
-        self.allergy = lru_cache(_CACHED_ENTRIES)(AllergyReader(formulary).read)
+        self._allergies = AllergyReader(formulary)
+        self.allergy = lru_cache(_CACHED_ENTRIES)(self._allergies.read)
         self.taken = lru_cache(_CACHED_ENTRIES)(partial(read_taken, formulary=formulary))
         self.between = lru_cache(_CACHED_PAIRS)(self._between)
         self.pair = lru_cache(_CACHED_PAIRS)(self._pair)
@@ -64,9 +68,12 @@ class RuleIndex:
 
     def _read_condition(self, entry: str) -> ConditionEntry:
         reading = read_condition(entry)
-        is_allergy = speaks_of_allergy(entry) and self.allergy(entry).understood
-        is_certain = reading.understood and not (is_allergy or reading.doubted)
-        return ConditionEntry(reading.conditions, is_certain, is_allergy, is_allergy or reading.understood)
+        allergy = self._allergies.among_conditions(entry)
+        is_certain = reading.understood and not (allergy or reading.doubted)
+        understood = allergy.understood if allergy else reading.understood
+        on_drug = not understood and _ON_A_DRUG.match(entry)
+        taken = self.taken(on_drug[1])[0] if on_drug else {}
+        return ConditionEntry(reading.conditions, is_certain, allergy, taken, understood)
 
     def _bits(self, terms: frozenset[str]) -> int:
         return sum(self._bit_of.get(term, 0) for term in terms)
