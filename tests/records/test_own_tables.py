@@ -196,3 +196,16 @@ def test_starts_that_count_from_admission_need_their_unit(tmp_path, unit, days, 
     assert np.isnat(records.admitted_at).tolist() == [False, True]
     with pytest.raises(DataError, match="row 2: `start` is not a number of"):
         read(tmp_path, {"prescriptions": "stay_id,drug,start\n1,aspirin,2024-03-25\n"}, start_unit=unit)
+
+
+@pytest.mark.parametrize("end", ["9999-12-31 00:00:00", "12/31/9999", "1900-01-01 00:00:00", "0000-00-00"])
+def test_a_placeholder_for_no_end_loses_no_order(tmp_path, end):
+    prescriptions = f"stay_id,drug,start,end\n1,aspirin,2024-03-02,{end}"
+    records = read(tmp_path, {"stays": "stay_id,admitted_at\n1,2024-03-01", "prescriptions": prescriptions})
+    assert orders(records) == [(1, "aspirin")]
+
+
+def test_the_flow_names_the_unread_columns_of_prescriptions(tmp_path):
+    prescriptions = "stay_id,drug,start,End Date,Status\n1,aspirin,2024-03-02,2024-03-04,active"
+    records = read(tmp_path, {"stays": "stay_id\n1", "prescriptions": prescriptions})
+    assert counted(records, "not read: end_date, status") == 2

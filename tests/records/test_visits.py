@@ -114,3 +114,13 @@ def test_inpatients_to_score_are_requests(tmp_path):
         },
         {"features": {"creatinine": "high"}},
     ]
+
+
+def test_lettered_stages_and_doses_between_semicolons_are_read(tmp_path):
+    rows = ["patient_id,ckd_stage,drugs,daily_doses_mg,controlled"]
+    rows += [
+        f"{n},{stage},amlodipine; losartan,5; 50,1" for n, stage in enumerate(["3b", "G4", "Stage 2", "0"])
+    ]
+    clinic = visits(tmp_path, "\n".join(rows))
+    assert clinic.features["ckd_stage"].tolist() == [3, 4, 2, 0]
+    assert clinic.treatment[0] == (Medication("amlodipine", 5), Medication("losartan", 50))

@@ -1,5 +1,6 @@
 """The columns of our own tables as numbers, flags and lists. Each distinct text is read once."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +19,7 @@ from regimen.records.table import Table
 Numbers = NDArray[np.float64]
 
 NONE_WORDS = frozenset({"none", "nil", "no", "[]"})
+_STAGE = re.compile(r"(?:ckd ?)?(?:stage ?)?g?([1-5])[abd]?", re.IGNORECASE)
 _UNKNOWN_LIST = frozenset({"unknown", "unk", "not recorded", "missing", "?"})
 
 
@@ -63,6 +65,8 @@ class Columns:
         """The value of each of these texts, from the column `name`, that is a number."""
         known = measurements().get(name)
         found = {text: readings(text, known.unit if known else "%") for text in set(texts)}
+        if name == "ckd_stage":
+            found |= {text: readings(stage[1]) for text in found if (stage := _STAGE.fullmatch(text))}
         numbers = {text: next(iter(reading.values())) for text, reading in found.items() if reading}
         unclear = {text for text, reading in found.items() if len(set(reading.values())) > 1}
         if unclear:

@@ -21,6 +21,11 @@ _CLOCK = re.compile(
 _SPREADSHEET_DAY = re.compile(r"([2-7][0-9]{4})(?:[.,]([0-9]+))?")
 _SPREADSHEET_EPOCH = date(1899, 12, 30)
 _OFFSET = r"-?[0-9]{1,5}(?:[.,][0-9]+)?"
+# What databases and spreadsheets write for "no end" and "no date".
+_PLACEHOLDER = (
+    r"(?:9999-12-31|(?:12.31|31.12).9999|1900-01-0[01]|0?1.0?1.1900|1899-12-3[01]|0001-01-01|0000-00-00)"
+    r"(?:[ t].*)?"
+)
 _YEARS = range(1900, 2300)  # MIMIC shifts its dates as far as the 2200s
 _LAST_SHORT_YEAR = 68  # as in POSIX: 68 is 2068, and 69 is 1969
 
@@ -110,12 +115,14 @@ def _split(table: Table, name: str) -> dict[str, dict[str, date]]:
                 if(text LIKE '____-__-__ __:__:__' AND text BETWEEN '{_YEARS.start}' AND '{_YEARS.stop}',
                    try_cast(text AS TIMESTAMP), NULL) AS iso
             FROM {table.name} WHERE lower({table.sql(name)}) NOT IN (SELECT unnest(?))
+                AND NOT regexp_full_match(lower({table.sql(name)}), ?)
         )
         SELECT record, iso,
             if(iso IS NULL, regexp_extract(text, '(?:[ t,_]|\pZ|\d{{4}}:)(\d\d?:\d\d.*)$', 1), NULL) AS clock,
             if(clock = '', text, rtrim(text[:-length(clock) - 1], ' t,_:')) AS day
         FROM cells""",
         [*UNKNOWN_WORDS, "none"],
+        _PLACEHOLDER,
     )
     texts = table.db.values(
         f"SELECT day FROM {name}_parts WHERE iso IS NULL GROUP BY day ORDER BY min(record)"

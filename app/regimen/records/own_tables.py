@@ -18,6 +18,8 @@ from regimen.records.own_features import LISTS, NOT_FEATURES, feature_columns
 from regimen.records.rules import CohortRules
 from regimen.records.table import Table, load_table
 
+ORDER_COLUMNS = ("stay_id", "drug", "start", "end", "dose", "route", "prn")
+
 _SURVIVAL = {
     "alive": True,
     "survived": True,
@@ -34,6 +36,9 @@ def stage_own_tables(
 ) -> Iterator[None]:
     stays = _load(db, folder, "stays", ["stay_id"], list(NOT_FEATURES), rules)
     orders = _load(db, folder, "prescriptions", ["stay_id", "drug", "start"], ["end"], rules)
+    # `End Date` or `status` would otherwise be lost without a word.
+    unread = sorted(orders.columns.keys() - ORDER_COLUMNS)
+    flow.note("dropped", len(unread), "columns", f"of the prescriptions are not read: {', '.join(unread)}")
     db.create("unknown_words", "word VARCHAR", ([word] for word in values.UNKNOWN_WORDS))
     db.execute("CREATE MACRO known(cell) AS if(lower(cell) IN (FROM unknown_words), NULL, cell)")
     columns = Columns(stays, rules, flow)

@@ -156,7 +156,9 @@ def _treatments(columns: Columns, formulary: Formulary) -> list[Medications | No
         elif drugs.lower() in NONE_WORDS:
             read[row] = ()
         else:
-            dosed = _dosed(drugs.split("|"), _doses(doses), milligrams.get, formulary)
+            dosed = _dosed(
+                re.split(r"[|;]" if ";" in doses else r"\|", drugs), _doses(doses), milligrams.get, formulary
+            )
             if dosed is None and read_list(doses):
                 unmatched.add(row)
             read[row] = _merged(dosed or _stated(read_list(drugs) or (), formulary))
@@ -175,7 +177,7 @@ def _has_unknown_drug(prescription: str, formulary: Formulary) -> bool:
 
 def _doses(text: str) -> list[list[str]]:
     """`20/12.5|5` is a combination of two ingredients, then a single drug."""
-    doses = text.split("|") if read_list(text) else []
+    doses = re.split(r"[|;]", text) if read_list(text) else []
     return [[part.strip() for part in re.split(r"[/+]", d)] if values.category(d) else [] for d in doses]
 
 
