@@ -127,3 +127,11 @@ def test_each_loinc_code_is_of_one_known_measurement_and_passes_its_check_digit(
         digits = [int(digit) for digit in reversed(code.replace("-", ""))]
         doubled = (sum(divmod(2 * digit, 10)) for digit in digits[1::2])
         assert (sum(digits[::2]) + sum(doubled)) % 10 == 0, code
+
+
+def test_a_pressure_in_one_string_gives_both_halves():
+    def written(code):
+        return observation(code, None, None, valueQuantity=None, valueString="80/40")
+
+    assert read(written("55284-4")) == {"sbp": 80, "dbp": 40}
+    assert read(written((LOCAL, "17", "Visual acuity"))) == {}

@@ -14,7 +14,7 @@ from regimen.records import values
 from regimen.records.fhir.elements import Quantity
 from regimen.records.fhir.tables import table_rows
 from regimen.records.fhir.units import in_our_unit
-from regimen.records.numbers import readings
+from regimen.records.numbers import PRESSURE, readings
 
 _HUMP = re.compile(r"(?<=[a-z]{2})(?=[A-Z])")
 _IDLE_WORDS = frozenset(
@@ -29,7 +29,6 @@ _SHORT_NAMES = {
     "platelet": "platelets",
     "blood_sugar": "glucose",
 }
-_PAIR = re.compile(r"\s*(\d{2,3})\s*/\s*\d{1,3}\s*(?:mm ?hg)?\s*", re.IGNORECASE)
 _DENIAL = re.compile(
     r"\s*(?:no|not|non|none|never|nil|neg|negative|absent|denie[sd]|normal)\b", re.IGNORECASE
 )
@@ -45,7 +44,7 @@ class Gauge(NamedTuple):
     def read(self, value: object) -> float | None:
         """In our unit, or None if no patient can have it. `80/40` gives the systolic pressure."""
         if isinstance(value, str):
-            pair = self.measurement.name == "sbp" and _PAIR.fullmatch(value)
+            pair = self.measurement.name == "sbp" and PRESSURE.fullmatch(value)
             numbers = set(readings(pair[1] if pair else value, self.unit).values())
             value = numbers.pop() if len(numbers) == 1 else None
         if isinstance(value, bool) or not isinstance(value, int | float) or not abs(value) < 1e15:

@@ -7,6 +7,9 @@ from typing import Literal
 
 DecimalMark = Literal["point", "comma"]
 
+PRESSURE = re.compile(r"\s*(\d{2,3})\s*/\s*(\d{1,3})\s*(?:mm ?hg)?\s*", re.IGNORECASE)
+"""A blood pressure in one piece of text, such as 120/80."""
+
 _LARGEST = 1e30  # far past any measurement, and within float32
 _PLAIN = re.compile(r"-?[0-9]{1,15}(?:\.(?:[0-9]{1,2}|[0-9]{4,}))?")
 _BOUND = re.compile(r"^(?:[<>]=?|[≤≥~=])\s*")

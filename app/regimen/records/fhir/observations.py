@@ -13,6 +13,7 @@ from regimen.records.fhir.elements import Concept, Quantity
 from regimen.records.fhir.resources import Component, Observation
 from regimen.records.fhir.tables import loinc_rows
 from regimen.records.fhir.units import in_our_unit
+from regimen.records.numbers import PRESSURE
 from regimen.records.values import column_name, feature_name
 
 SMOKING_STATUS = "72166-2"
@@ -32,6 +33,7 @@ _BY_SNOMED = {
     }.items()
     for code in codes
 }
+_PRESSURE_PANELS = frozenset({"85354-9", "55284-4", "35094-2", "75367002", "163020007"})
 _BLOOD = re.compile(r"serum|plasma|blood", re.IGNORECASE)
 # As in "Potassium [Moles/volume] in Serum or Plasma".
 _LOINC_BLOOD_TEST = re.compile(
@@ -65,6 +67,12 @@ class ObservationReader:
     def read(self, observation: Observation) -> Iterator[Measured]:
         """Its own value, and those of its components, as in a blood pressure panel."""
         if observation.is_void:
+            return
+        pair = observation.value_string and PRESSURE.fullmatch(observation.value_string)
+        if pair and not observation.component and _is_pressure(observation.code):
+            for side, number in zip(("sbp", "dbp"), pair.groups(), strict=True):
+                half = Component.model_validate({"valueQuantity": {"value": int(number), "code": "mm[Hg]"}})
+                yield self._measured(side, half, observation.at)
             return
         specimen = observation.specimen and observation.specimen.display
         may_be_blood = not specimen or bool(_BLOOD.search(specimen))
@@ -111,6 +119,14 @@ class ObservationReader:
         if not known.is_possible(value):
             return Measured(name, at, None, f"it is not {known.possible_range}")
         return Measured(name, at, float(f"{value:.12g}"))
+
+
+def _is_pressure(code: Concept | None) -> bool:
+    """Both halves in one, as a flowsheet holds them."""
+    return code is not None and (
+        not _PRESSURE_PANELS.isdisjoint(code.codes)
+        or any(column_name(name) in ("bp", "blood_pressure") for name in code.names)
+    )
 
 
 def smokes(observation: Observation) -> bool | None:
