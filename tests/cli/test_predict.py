@@ -1,5 +1,6 @@
 import csv
 import json
+import multiprocessing
 
 import pytest
 
@@ -57,6 +58,19 @@ def test_several_processes_give_the_same_answers_in_order(regimen, installation,
     assert answers() == alone
     assert len(installation.audit()) == 2 * len(alone) == 1600
     assert "Blocked" in json.dumps(alone)
+
+
+def test_ctrl_c_while_the_file_is_read_is_no_fault(regimen, installation, visits, monkeypatch):
+    def interrupted(*_):
+        for process in multiprocessing.active_children():
+            process.terminate()
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(batch, "BYTES_A_PROCESS", 100)
+    monkeypatch.setattr(batch, "read_patients", interrupted)
+    done = regimen("predict", visits, "--output", "answers.csv")
+    assert (done.status, "error" in done.err) == (130, False)
+    assert not visits.with_name("answers.csv").exists()
 
 
 @pytest.mark.parametrize("question", QUESTIONS.values(), ids=QUESTIONS)

@@ -1,6 +1,8 @@
 """Answers a whole file of patients, each screened and audited as a request over HTTP would be."""
 
 from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import BrokenExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -82,7 +84,9 @@ def score_file(
         try:
             patients, row = read_patients(path, QUESTIONS[job.question].kind, rules)
         finally:
-            list(starting)
+            # Ctrl+C ends them too, which is no fault. Any other cause shows again when they answer.
+            with suppress(BrokenExecutor):
+                list(starting)
         starts = range(0, len(patients.ids), PATIENTS_A_GROUP)
         groups = (patients[start : start + PATIENTS_A_GROUP] for start in starts)
         answered = pool(delayed(_answer_group)(setup, job, group) for group in groups)
