@@ -1,14 +1,20 @@
+import asyncio
 import json
 import logging
 
+from fastapi import Response
 from prometheus_client.parser import text_string_to_metric_families
 
 from regimen.api import rate_limit
+from regimen.api.authentication import Caller
 from regimen.api.rate_limit import RateLimit
+from regimen.api.watching import Watching
 from regimen.cli.logs import JsonFormatter
 from regimen.inpatient.patient_reading import PatientReader
 from regimen.service.questions import EXAMPLES
 from tests.installation import wait_until
+
+ATOMIC_BYTES = 4096  # of a write to a pipe, on Linux
 
 
 def log_lines(caplog):
@@ -32,6 +38,23 @@ def test_a_request_is_logged_and_counted_by_its_route_and_not_its_address(client
     assert (line["route"], line["status"], line["caller"]) == ("/models/{name}", 404, "ehr")
     assert requests_counted(client, route="/models/{name}", status="404") == before + 1
     assert "quux" not in json.dumps(line) + client.get("/metrics").text
+
+
+def test_the_longest_lines_are_all_logged_in_writes_that_a_pipe_keeps_whole(client, caplog):
+    route = max(client.app.routes, key=lambda route: len(getattr(route, "path", "")))
+    scope = {"type": "http", "route": route, "auth": Caller("ehr:" + "x" * 64, "predict")}
+    watching = Watching(Response())
+
+    async def send(_):
+        pass
+
+    async def end_together():
+        await asyncio.gather(*(watching(scope, None, send) for _ in range(40)))
+
+    with caplog.at_level(logging.INFO):
+        asyncio.run(end_together())
+    assert len(log_lines(caplog)) == 40
+    assert max(len(JsonFormatter().format(record)) for record in caplog.records) < ATOMIC_BYTES
 
 
 def test_a_fault_is_a_500_whose_log_shows_the_place_and_not_the_patient(client, caplog, monkeypatch):

@@ -20,7 +20,7 @@ PROBES = ("/health", "/ready", "/metrics")
 # Replies are about patients: no cache may keep one, and no browser may take one for a page.
 PRIVATE = ((b"cache-control", b"no-store"), (b"x-content-type-options", b"nosniff"))
 SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
-LINES_A_WRITE = 16
+LINES_A_WRITE = 14
 """They then fit in one atomic write to a pipe, so that those of several workers do not mix."""
 
 _registry = CollectorRegistry()
