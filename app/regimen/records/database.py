@@ -97,6 +97,9 @@ def open_database() -> Iterator[Database]:
             ) from None
         except duckdb.InterruptException:
             raise KeyboardInterrupt from None
+        except RuntimeError as error:
+            # What DuckDB raises in place of the exception of a signal's handler.
+            raise KeyboardInterrupt if str(error) == "Query interrupted" else error from None
         except duckdb.Error as error:
             kind = re.sub(r"(?<!^)(?=[A-Z])", " ", type(error).__name__.removesuffix("Exception")).lower()
             raise DataError(f"The records could not be read: {kind} error.") from None
