@@ -206,6 +206,17 @@ def test_a_placeholder_for_no_end_loses_no_order(tmp_path, end):
 
 
 def test_the_flow_names_the_unread_columns_of_prescriptions(tmp_path):
-    prescriptions = "stay_id,drug,start,End Date,Status\n1,aspirin,2024-03-02,2024-03-04,active"
+    prescriptions = "stay_id,drug,start,End Date,Ward\n1,aspirin,2024-03-02,2024-03-04,east"
     records = read(tmp_path, {"stays": "stay_id\n1", "prescriptions": prescriptions})
-    assert counted(records, "not read: end_date, status") == 2
+    assert counted(records, "not read: end_date, ward") == 2
+
+
+def test_an_order_that_was_never_given_is_not_learned(tmp_path):
+    statuses = {"aspirin": "Discontinued", "heparin": "CANCELED", "senna": "entered-in-error", "insulin": ""}
+    rows = [
+        "stay_id,drug,start,Status",
+        *(f"1,{drug},2024-03-02,{status}" for drug, status in statuses.items()),
+    ]
+    records = read(tmp_path, {"stays": "stay_id\n1", "prescriptions": "\n".join(rows)})
+    assert sorted(orders(records)) == [(0, "aspirin"), (0, "insulin")]
+    assert counted(records, "never given") == 2

@@ -18,7 +18,9 @@ from regimen.records.own_features import LISTS, NOT_FEATURES, feature_columns
 from regimen.records.rules import CohortRules
 from regimen.records.table import Table, load_table
 
-ORDER_COLUMNS = ("stay_id", "drug", "start", "end", "dose", "route", "prn")
+ORDER_COLUMNS = ("stay_id", "drug", "start", "end", "dose", "route", "prn", "status")
+NEVER_GIVEN = ("cancelled", "canceled", "entered in error", "error", "void", "voided", "deleted", "draft")
+"""A stopped or discontinued order was given until then."""
 
 _SURVIVAL = {
     "alive": True,
@@ -36,7 +38,7 @@ def stage_own_tables(
 ) -> Iterator[None]:
     stays = _load(db, folder, "stays", ["stay_id"], list(NOT_FEATURES), rules)
     orders = _load(db, folder, "prescriptions", ["stay_id", "drug", "start"], ["end"], rules)
-    # `End Date` or `status` would otherwise be lost without a word.
+    # `End Date` would otherwise be lost without a word.
     unread = sorted(orders.columns.keys() - ORDER_COLUMNS)
     flow.note("dropped", len(unread), "columns", f"of the prescriptions are not read: {', '.join(unread)}")
     db.create("unknown_words", "word VARCHAR", ([word] for word in values.UNKNOWN_WORDS))
@@ -45,6 +47,7 @@ def stage_own_tables(
     columns.ignore(keep=("stay_id", "diagnosis"))
     survived = columns.flags("survived", lambda text: _SURVIVAL.get(text.lower(), values.flag(text)))
     _stage_stays(columns, survived)
+    _drop_never_given(orders, flow)
     _stage_prescriptions(orders, stays, rules)
     if rules.start_unit:
         read_times([(stays, "admitted_at")], rules)
@@ -88,6 +91,12 @@ def _stage_stays(columns: Columns, survived: Numbers) -> None:
         SELECT record, {stays.sql("stay_id")} AS stay_id, {texts}, nullif(survived, -1) = 1 AS survived
         FROM {stays.name} JOIN survival USING (record)"""
     )
+
+
+def _drop_never_given(orders: Table, flow: Flow) -> None:
+    status = f"translate(lower({orders.sql('status')}), '-_', '  ')"
+    count = orders.db.value(f"DELETE FROM {orders.name} WHERE {status} IN (SELECT unnest(?))", NEVER_GIVEN)
+    flow.note("dropped", count, "orders", "were never given, by their `status`")
 
 
 def _stage_prescriptions(orders: Table, stays: Table, rules: CohortRules) -> None:
