@@ -1,6 +1,7 @@
 import pytest
 from pydantic import ValidationError
 
+from regimen.hypertension.intake import MEASUREMENTS
 from tests.hypertension.builders import alone, question, recipe, typical
 
 
@@ -66,3 +67,9 @@ def test_an_unknown_field_reaches_the_screen(field):
 
 def test_a_unit_in_a_field_s_name_is_converted():
     assert question(creatinine_umol_l=442).patient.creatinine == pytest.approx(5, rel=0.01)
+
+
+@pytest.mark.parametrize("name", MEASUREMENTS[1:])
+def test_true_is_no_measurement(name):
+    with pytest.raises(ValidationError, match=name):
+        question(**{name: True})

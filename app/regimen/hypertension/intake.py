@@ -10,6 +10,7 @@ from regimen.hypertension.medicines import Medicines
 from regimen.hypertension.profile import FIELD, Profile
 from regimen.hypertension.question import Outpatient
 from regimen.hypertension.stopping import unsafe_drugs
+from regimen.hypertension.unknown_fields import conditions_in
 from regimen.knowledge.safety import PatientFacts, Review, SafetyScreen
 from regimen.records.exchange import InputReport
 
@@ -64,12 +65,16 @@ class Reception:
         current, concomitant = patient.current_drugs, patient.concomitant_drugs
         medication = self._lists.read(current or [], concomitant or [])
         measurements = {name: stated[name] for name in MEASUREMENTS if stated[name] is not None}
+        other_conditions = list(compress(CONDITIONS.values(), _flags_of(stated)))
+        unknown = patient.model_extra or {}
+        for key, value in unknown.items():
+            other_conditions += conditions_in(key, value)
         facts = PatientFacts(
             allergies=patient.allergies,
             conditions=patient.conditions,
             current_drugs=None if current is None else (),
             other_drugs=medication.to_screen,
-            other_conditions=list(compress(CONDITIONS.values(), _flags_of(stated))),
+            other_conditions=other_conditions,
             measurements=measurements,
             sex=patient.sex,
         )
@@ -85,6 +90,6 @@ class Reception:
         unchecked = review.unchecked + medication.unchecked
         if concomitant is None:
             unchecked.append("concomitant_drugs")
-        inputs: InputReport = {"ignored": [*(patient.model_extra or ())], "unchecked": unchecked}
+        inputs: InputReport = {"ignored": [*unknown], "unchecked": unchecked}
         unsafe = unsafe_drugs(medication, review, self._medicines)
         return Intake(Profile._make(numbers), measurements, medication, review, unsafe, inputs)

@@ -12,11 +12,10 @@ from pydantic import (
     model_validator,
 )
 
-from regimen.knowledge.measured_conditions import conditions_shown
 from regimen.knowledge.measurements import measurements
 from regimen.records import values
-from regimen.records.exchange import MAX_NAME, MAX_NAMES, Names
-from regimen.records.field_names import conditions_stated, gauge_of, words_of
+from regimen.records.exchange import MAX_NAME, Names
+from regimen.records.field_names import gauge_of
 
 MAX_UNKNOWN_FIELDS = 200
 
@@ -84,6 +83,14 @@ class Outpatient(BaseModel):
                     del renamed[key]
         return renamed
 
+    @field_validator("ckd_stage", "potassium", "creatinine", "egfr", "pulse", mode="before")
+    @classmethod
+    def _is_not_true(cls, number: Any) -> Any:
+        """Pydantic would read it as 1, which is a normal creatinine and the mildest stage."""
+        if number is True:
+            raise ValueError("must be a number")
+        return number
+
     @field_validator("dbp")
     @classmethod
     def _is_below_systolic(cls, dbp: float, info: ValidationInfo) -> float:
@@ -100,21 +107,8 @@ class Outpatient(BaseModel):
             )
         return self
 
-    @model_validator(mode="after")
-    def _screen_unknown_fields(self) -> Self:
-        """`"gout": true` and `"crcl": 12` mean nothing to the model, but must reach the screen."""
-        if not self.model_extra:
-            return self
-        entries = [entry for key, value in self.model_extra.items() for entry in _entries(key, value)]
-        if entries:
-            # The screen lists the word `conditions` as unchecked, as it does when the list is left out.
-            listed = ["conditions"] if self.conditions is None else self.conditions
-            self.conditions = list(dict.fromkeys([*listed, *entries]))
-        return self
-
 
 _FIELDS = frozenset(Outpatient.model_fields)
-_DRUG_LISTS = ("drugs", "medications", "meds", "home drugs", "home medications", "concomitant drugs")
 
 
 def _as_ours(key: str, value: Any) -> tuple[str, Any]:
@@ -125,20 +119,6 @@ def _as_ours(key: str, value: Any) -> tuple[str, Any]:
     if gauge and gauge.measurement.name != "ckd_stage" and (number := gauge.read(value)) is not None:
         return gauge.measurement.name, number
     return key, value
-
-
-def _entries(key: str, value: Any) -> list[str]:
-    """What an unknown field adds to the conditions."""
-    if value is None or (isinstance(value, str) and values.category(value) is None):
-        return []
-    if gauge := gauge_of(key):
-        number = gauge.read(value[:MAX_NAME] if isinstance(value, str) else value)
-        return [key] if number is None else sorted(conditions_shown(gauge.measurement.name, number))
-    items = value[:MAX_NAMES] if isinstance(value, list) else [value]
-    items = [item[:MAX_NAME] if isinstance(item, str) else item for item in items]
-    if isinstance(value, list) and words_of(key) in _DRUG_LISTS:
-        return [f"taking {item}"[:MAX_NAME] for item in items if isinstance(item, str)]
-    return [entry[:MAX_NAME] for item in items for entry in conditions_stated(key, item)]
 
 
 class HypertensionQuestion(BaseModel):
