@@ -20,6 +20,9 @@ def reader():
         ("Subarachnoid haemorrhage", ["bleeding", "intracranial bleeding"]),
         ("No subdural hematoma. Her mother had angioedema.", []),
         ("Low sodium diet; first degree heart block; non-smoker", ["first-degree heart block"]),
+        ("Since 2020 on paracetamol 650 mg and B12. BP 150/90, glucose 430, T12 pain", []),
+        ("She hit her head. Uses hearing aids and a heating pad", []),
+        ("T2DM, HIT", ["diabetes", "heparin-induced thrombocytopenia"]),
         ("Needs a pacemaker", ["possible pacemaker"]),
         ("PMH: pacemaker", ["pacemaker"]),
         (

@@ -17,6 +17,7 @@ from regimen.text.symptoms import MAX_TERMS, SymptomExtractor
 
 _LONGEST_LIST = 3000
 _LONGEST_ENTRY = 200
+_ONLY_IN_CAPITALS = frozenset({"aids", "ami", "hit", "hits", "nash", "pad", "pads", "ppm"})
 _ALLERGY_WORDS = ("allerg", "intoleran", "anaphyla", "hypersensitiv", "reaction")
 _DRUG_WORDS = ("medication", "meds", "took", "takes", "taking")
 # The header, and then either the rest of its sentence or the paragraph below it.
@@ -44,9 +45,9 @@ class NoteReader:
     def facts(self, note: str) -> tuple[list[str], list[str]]:
         """Entries for the screen's list of conditions, which takes allergies too, and the drugs taken."""
         entries = self._conditions(note)
-        lowered = note.lower()
-        speaks_of_allergy = any(word in lowered for word in _ALLERGY_WORDS)
-        if not speaks_of_allergy and not any(word in lowered for word in _DRUG_WORDS):
+        has = note.lower().__contains__
+        speaks_of_allergy = any(map(has, _ALLERGY_WORDS))
+        if not speaks_of_allergy and not any(map(has, _DRUG_WORDS)):
             return entries, []
         allergens = allergens_stated(note) if speaks_of_allergy else []
         lists = [
@@ -72,7 +73,7 @@ class NoteReader:
     def _conditions(self, note: str) -> list[str]:
         """Unless denied, supposed or someone else's."""
         words = plain(note)
-        terms = [word for word in dict.fromkeys(words.split()) if len(word) > 2 and recognise(word)]
+        terms = list(filter(_names_a_condition, dict.fromkeys(words.split())))
         terms += dict.fromkeys(_phrases().find_matches_as_strings(f" {words} ", overlapping=True))
         if not terms:
             return []
@@ -80,6 +81,8 @@ class NoteReader:
         reached = 0
         mentions = self._extractor.mentions(note, terms[:MAX_TERMS])
         for mention in sorted(mentions, key=lambda each: (each["start"], -each["end"])):
+            if mention["text"].lower() in _ONLY_IN_CAPITALS and not mention["text"].isupper():
+                continue
             found = recognise("history of " * mention["historical"] + mention["text"])
             # The longest known phrase speaks for those within it: "first degree heart block", "non smoker".
             if mention["end"] <= reached:
@@ -91,6 +94,12 @@ class NoteReader:
                 doubted = "pacemaker" in found and not mention["historical"]
                 conditions |= {"possible pacemaker"} if doubted else found
         return sorted(conditions)
+
+
+@lru_cache(maxsize=8192)
+def _names_a_condition(word: str) -> bool:
+    """In prose, 650 is a dose and B12 a vitamin, although each is also an ICD code."""
+    return len(word) > 2 and not word[1:].isdecimal() and bool(recognise(word))
 
 
 @cache
