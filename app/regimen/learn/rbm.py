@@ -7,13 +7,14 @@ With unit variance for Gaussian units, and categories written one-hot, the energ
 A missing value's terms are left out, so each row has a machine over its observed units alone.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
 from typing import NamedTuple, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.sparse import csr_array
+from scipy.sparse import csc_array, csr_array
 from sklearn.base import BaseEstimator, TransformerMixin
 
 Matrix: TypeAlias = NDArray[np.float32]
@@ -53,20 +54,40 @@ class Layout:
         return self.n_gaussian + self.n_binary + sum(self.category_sizes)
 
 
+class _Ones(NamedTuple):
+    """The discrete units that are on, row after row. In a patient, few are."""
+
+    units: Indices
+    starts: Indices  # (rows + 1,) where each row's begin in `units`
+
+    @classmethod
+    def of(cls, is_on: Mask) -> Self:
+        flat, edges = np.flatnonzero(is_on), np.arange(len(is_on) + 1) * is_on.shape[1]
+        starts = flat.searchsorted(edges)
+        return cls(flat - edges[:-1].repeat(starts[1:] - starts[:-1]), starts)
+
+    def matrix(self, width: int) -> csr_array:
+        return csr_array((np.ones(len(self.units), np.float32), *self), shape=(len(self.starts) - 1, width))
+
+
 class _Rows(NamedTuple):
     """Rows of X, with a zero for each missing value. It drops the unit's terms from the energy."""
 
     numbers: Matrix  # (rows, Gaussian units)
-    is_on: Mask  # (rows, discrete units)
+    ones: _Ones
     missing: Mask  # (rows, columns)
 
     @classmethod
     def of(cls, X: Matrix, layout: Layout) -> Self:
         numbers = np.nan_to_num(X[:, layout.gaussian].astype(np.float32))
-        return cls(numbers, X[:, layout.discrete] == 1, np.isnan(X))
+        return cls(numbers, _Ones.of(X[:, layout.discrete] == 1), np.isnan(X))
 
-    def take(self, rows: Indices) -> "_Rows":
-        return _Rows(self.numbers[rows], self.is_on[rows], self.missing[rows])
+    def batches(self, order: Indices, size: int) -> Iterator["_Rows"]:
+        shuffled = self.ones.matrix(self.missing.shape[1])[order]
+        for first in range(0, len(order), size):
+            rows, starts = order[first : first + size], shuffled.indptr[first : first + size + 1]
+            ones = _Ones(shuffled.indices[starts[0] : starts[-1]], starts - starts[0])
+            yield _Rows(self.numbers[rows], ones, self.missing[rows])
 
 
 class MixedRBM(TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -112,18 +133,15 @@ class MixedRBM(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         rates[layout.gaussian] = min(self.learning_rate, 1 / self.n_hidden)
         n_observed = max(X.size - int(np.count_nonzero(data.missing)), 1)
         for _ in range(self.n_epochs):
-            order = rng.permutation(len(X))
-            squared_error = 0.0
-            for start in range(0, len(X), self.batch_size):
-                batch = data.take(order[start : start + self.batch_size])
-                squared_error += self._learn_batch(batch, rates, rng)
+            batches = data.batches(rng.permutation(len(X)), self.batch_size)
+            squared_error = sum(self._learn_batch(batch, rates, rng) for batch in batches)
             self.errors_.append(squared_error / n_observed)
         return self
 
     def transform(self, X: Matrix) -> Matrix:
         """P(h = 1 | v), of shape (rows, hidden)."""
         data = _Rows.of(X, self.layout_)
-        return self._hidden_means(data.numbers, np.flatnonzero(data.is_on))
+        return self._hidden_means(data.numbers, data.ones)
 
     def inverse_transform(self, hidden: Matrix) -> Matrix:
         """E[v | h], of shape (rows, columns): means of Gaussian units and probabilities of the others."""
@@ -134,22 +152,15 @@ class MixedRBM(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             _softmax_in_place(means[:, block])
         return means
 
-    def _hidden_means(self, numbers: Matrix, ones: Indices) -> Matrix:
-        means: Matrix = self._sparse(ones, len(numbers)) @ self.weights_[self.layout_.discrete]
+    def _hidden_means(self, numbers: Matrix, ones: _Ones) -> Matrix:
+        weights = self.weights_[self.layout_.discrete]
+        means: Matrix = ones.matrix(len(weights)) @ weights
         means += numbers @ self.weights_[self.layout_.gaussian]
         means += self.hidden_bias_
         _sigmoid_in_place(means)
         return means
 
-    def _sparse(self, ones: Indices, n_rows: int) -> csr_array:
-        """The discrete units, from the flat indices of those that are on. In a patient, few are."""
-        width = self.layout_.width - self.layout_.n_gaussian
-        starts = ones.searchsorted(np.arange(n_rows + 1) * width)
-        return csr_array((np.ones(len(ones), np.float32), ones % width, starts), shape=(n_rows, width))
-
-    def _sample_visible(
-        self, means: Matrix, missing: Mask, rng: np.random.Generator
-    ) -> tuple[Matrix, Indices]:
+    def _sample_visible(self, means: Matrix, missing: Mask, rng: np.random.Generator) -> tuple[Matrix, _Ones]:
         """The numbers, and the discrete units that are on. A missing unit stays zero."""
         layout = self.layout_
         draws = rng.random(means.shape, np.float32)
@@ -160,11 +171,11 @@ class MixedRBM(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         is_on &= ~missing
         numbers = means[:, layout.gaussian] + rng.standard_normal((len(means), layout.n_gaussian), np.float32)
         numbers *= ~missing[:, layout.gaussian]
-        return numbers, np.flatnonzero(is_on[:, layout.discrete])
+        return numbers, _Ones.of(is_on[:, layout.discrete])
 
     def _learn_batch(self, batch: _Rows, rates: Matrix, rng: np.random.Generator) -> float:
         """Takes one step up the likelihood, and returns the batch's summed squared error."""
-        layout, n_rows, ones = self.layout_, len(batch.numbers), np.flatnonzero(batch.is_on)
+        layout, n_rows, ones = self.layout_, len(batch.numbers), batch.ones
         hidden = dreamt_hidden = self._hidden_means(batch.numbers, ones)
         for _ in range(self.n_gibbs_steps):
             states = (rng.random(hidden.shape, np.float32) < dreamt_hidden).astype(np.float32)
@@ -176,23 +187,26 @@ class MixedRBM(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         signs = np.array([1 / n_rows, -1 / n_rows], np.float32).repeat(n_rows)
         signed_hidden = np.concatenate([hidden, dreamt_hidden]) * signs[:, None]
         gaussian = np.concatenate([batch.numbers, dreamt_numbers]) * rates[layout.gaussian]
-        discrete = self._sparse(np.concatenate([ones, dreamt_ones + batch.is_on.size]), 2 * n_rows)
-        discrete.data = rates[layout.discrete][discrete.indices]
-        for units, by_unit in ((layout.gaussian, gaussian.T), (layout.discrete, discrete.T)):
+        on = np.concatenate([ones.units, dreamt_ones.units])
+        starts = np.concatenate([ones.starts[:-1], len(ones.units) + dreamt_ones.starts])
+        discrete_rates = rates[layout.discrete]
+        discrete = csc_array((discrete_rates[on], on, starts), shape=(len(discrete_rates), 2 * n_rows))
+        for units, by_unit in ((layout.gaussian, gaussian.T), (layout.discrete, discrete)):
             self.weights_[units] += by_unit @ signed_hidden
             self.visible_bias_[units] += by_unit @ signs
         self.hidden_bias_ += self.learning_rate * signed_hidden.sum(axis=0)
 
         means[:, layout.gaussian] -= batch.numbers
-        means[:, layout.discrete] -= batch.is_on
+        means[np.arange(n_rows).repeat(np.diff(ones.starts)), layout.n_gaussian + ones.units] -= 1
         means[batch.missing] = 0
         return float(np.vdot(means, means))
 
     def _independent_bias(self, data: _Rows) -> Matrix:
         """The biases that fit each unit alone, which leaves the hidden units free to learn structure."""
         layout = self.layout_
-        totals = np.concatenate([data.numbers.sum(axis=0, dtype=np.float64), data.is_on.sum(axis=0)])
-        counts = len(data.missing) - data.missing.sum(axis=0)
+        times_on = np.bincount(data.ones.units, minlength=layout.width - layout.n_gaussian)
+        totals = np.concatenate([data.numbers.sum(axis=0, dtype=np.float64), times_on])
+        counts = len(data.missing) - data.missing.sum(axis=0, dtype=np.int32)
         bias = totals / np.maximum(counts, 1)
         bias[layout.discrete] = np.log(totals[layout.discrete] + 0.5)
         bias[layout.binary] -= np.log((counts - totals)[layout.binary] + 0.5)
