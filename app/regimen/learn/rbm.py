@@ -58,7 +58,7 @@ class _Ones(NamedTuple):
     """The discrete units that are on, row after row. In a patient, few are."""
 
     units: Indices
-    starts: Indices  # (rows + 1,) where each row's begin in `units`
+    starts: Indices  # (rows + 1,) each row's first place in `units`, then the end
 
     @classmethod
     def of(cls, is_on: Mask) -> Self:
